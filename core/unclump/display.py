@@ -1,0 +1,81 @@
+"""How images and results look, the same in overlay pictures and in the window."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from unclump.detections import Detections
+from unclump.evaluation import Score
+from unclump.image import Image
+
+Colour = tuple[int, int, int]
+
+# The paper's colours for tuples of 1, 2, 3 and so on: green, blue, purple, yellow, cyan, orange, red.
+TUPLE_COLOURS: tuple[Colour, ...] = (
+    (40, 220, 80),
+    (60, 140, 255),
+    (205, 90, 255),
+    (255, 220, 30),
+    (30, 230, 230),
+    (255, 150, 40),
+    (255, 60, 60),
+)
+CLASS_COLOURS: tuple[Colour, ...] = (
+    (255, 255, 255),
+    (255, 110, 40),
+    (0, 200, 255),
+    (255, 100, 200),
+    (190, 255, 60),
+    (255, 220, 120),
+    (160, 140, 255),
+    (0, 170, 130),
+    (170, 170, 170),
+)
+_LEVELS_SIDE = 1024
+
+
+def tuple_shades(found: Detections) -> np.ndarray:
+    """For each object, which of TUPLE_COLOURS its clump's size gives it."""
+    return np.minimum(found.clump_sizes[found.clumps], len(TUPLE_COLOURS)) - 1
+
+
+def class_colour(index: int) -> Colour:
+    return CLASS_COLOURS[index % len(CLASS_COLOURS)]
+
+
+def display_levels(image: Image) -> tuple[float, float]:
+    """The values to show as black and as white. Eight-bit images are shown as they are."""
+    if image.dtype == np.uint8:
+        return 0.0, 255.0
+    shrink = max(1.0, max(image.width, image.height) / _LEVELS_SIDE)
+    some = image.resized(max(1, int(image.width / shrink)), max(1, int(image.height / shrink)))[::2, ::2, :3]
+    low, high = np.quantile(some, [0.001, 0.9995])
+    return float(low), float(high if high > low else low + 1)
+
+
+def to_rgb(pixels: np.ndarray, levels: tuple[float, float]) -> np.ndarray:
+    """Bytes of red, green and blue: grey for one channel, magenta and green for two, else the first three."""
+    low, high = levels
+    shown = pixels[..., :3]
+    if shown.dtype != np.uint8 or levels != (0, 255):
+        shown = np.clip((shown - np.float32(low)) * np.float32(255 / (high - low)) + 0.5, 0, 255).astype(np.uint8)
+    channels = shown.shape[2]
+    return np.ascontiguousarray(shown if channels == 3 else shown[..., [0, channels - 1, 0]])
+
+
+def summary(found: Detections) -> str:
+    """The count in words."""
+    text = f"{len(found):,} object{'s' * (len(found) != 1)}"
+    if len(found.class_names) > 1:
+        text += f" ({', '.join(f'{number:,} {name}' for name, number in found.counts.items())})"
+    return text if found.trained else f"{text}, untrained"
+
+
+def check_summary(held_out: Score | None) -> str:
+    """A model's error on dots that it had not learned from, in words."""
+    if held_out is None:
+        return "There are too few to hold some back for a check."
+    return (
+        f"On {held_out.true:,} dots held back for a check, it counted {held_out.found:,}: "
+        f"{held_out.true - held_out.matched:,} missed and {held_out.found - held_out.matched:,} extra (F1 {held_out.f1:.2f})."
+    )

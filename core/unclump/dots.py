@@ -1,0 +1,66 @@
+"""What a user tells Unclump about one image."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from unclump.errors import UnclumpError
+from unclump.image import Image
+
+DEFAULT_CLASS = "object"
+MAX_CLASSES = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Dots:
+    """One dot on each object."""
+
+    points: np.ndarray  # x, y
+    classes: Sequence[str] | None = None  # a name for each dot
+
+    def __post_init__(self) -> None:
+        points = np.asarray(self.points, float)
+        if points.size and (points.shape[1:] != (2,) or not np.isfinite(points).all()):
+            raise UnclumpError("dots must be rows of two numbers, x and y")
+        if self.classes is not None and len(self.classes) != len(points):
+            raise UnclumpError(f"there are {len(points)} dots but {len(self.classes)} classes")
+        object.__setattr__(self, "points", points.reshape(-1, 2))
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    @property
+    def names(self) -> np.ndarray:
+        """The class of each dot."""
+        return np.array([DEFAULT_CLASS] * len(self) if self.classes is None else self.classes, dtype=object)
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """An image with its dots. `areas` are the polygons in which every object is dotted; None means all of it."""
+
+    image: Image
+    dots: Dots
+    areas: Sequence[np.ndarray] | None = None
+
+    def __post_init__(self) -> None:
+        # Tools disagree by up to a pixel on where an image starts and ends.
+        off = self.dots.points[~self.image.rect.grown(1).holds(self.dots.points)]
+        if len(off):
+            raise UnclumpError(
+                f"dots lie off {self.image.name}, which is {self.image.width} x {self.image.height} pixels: "
+                f"{len(off)} of {len(self.dots)}, the first at x={off[0, 0]:g}, y={off[0, 1]:g}"
+            )
+
+    def covers(self, points: np.ndarray) -> np.ndarray:
+        """Which points lie in the fully dotted areas."""
+        if self.areas is None:
+            return np.ones(len(points), bool)
+        rings = [np.asarray(area, np.float32) for area in self.areas]
+        return np.array(
+            [any(cv2.pointPolygonTest(r, (x, y), False) >= 0 for r in rings) for x, y in points.tolist()], bool
+        )

@@ -1,0 +1,98 @@
+"""Plane geometry that everything shares.
+
+x runs right and y down, and an integer is a pixel's centre. An outline that is star-shaped about a point
+is a row of RAYS lengths, one for each of DIRECTIONS.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+RAYS = 24
+ANGLES = np.arange(RAYS) * (2 * np.pi / RAYS)
+DIRECTIONS = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
+
+
+class Rect(NamedTuple):
+    """The pixels left <= x < right, top <= y < bottom."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @property
+    def width(self) -> int:
+        return self.right - self.left
+
+    @property
+    def height(self) -> int:
+        return self.bottom - self.top
+
+    @property
+    def corner(self) -> np.ndarray:
+        return np.array([self.left, self.top])
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        return slice(self.top, self.bottom), slice(self.left, self.right)
+
+    @property
+    def ring(self) -> np.ndarray:
+        """The polygon around these pixels."""
+        left, top, right, bottom = np.array(self) - 0.5
+        return np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
+
+    def grown(self, by: int) -> Rect:
+        return Rect(self.left - by, self.top - by, self.right + by, self.bottom + by)
+
+    def within(self, other: Rect) -> Rect:
+        """The part that lies in `other`."""
+        left, top = max(self.left, other.left), max(self.top, other.top)
+        return Rect(left, top, max(left, min(self.right, other.right)), max(top, min(self.bottom, other.bottom)))
+
+    def seen_from(self, other: Rect) -> Rect:
+        """The same pixels, counted from the corner of `other`."""
+        return Rect(self.left - other.left, self.top - other.top, self.right - other.left, self.bottom - other.top)
+
+    def holds(self, points: np.ndarray) -> np.ndarray:
+        """Which points lie on these pixels."""
+        x, y = points.T + 0.5
+        return (x >= self.left) & (x < self.right) & (y >= self.top) & (y < self.bottom)
+
+    def tiles(self, side: int) -> Iterator[Rect]:
+        """Squares that cover it, row by row; the last ones are cut to fit."""
+        for top in range(self.top, self.bottom, side):
+            for left in range(self.left, self.right, side):
+                yield Rect(left, top, left + side, top + side).within(self)
+
+
+def values_at(plane: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """The pixel nearest to each point; a point off the plane takes the border's."""
+    x, y = np.moveaxis(np.rint(points).astype(np.intp), -1, 0)
+    return plane[np.clip(y, 0, plane.shape[0] - 1), np.clip(x, 0, plane.shape[1] - 1)]
+
+
+def rays_within(labels: np.ndarray, centres: np.ndarray, longest: float) -> np.ndarray:
+    """For centre i, how far each ray runs over pixels labelled i + 1."""
+    step = 0.5
+    distances = np.arange(step / 2, longest, step)
+    points = centres[:, None, None] + DIRECTIONS[:, None] * distances[:, None]
+    on_plane = ((points > -0.5) & (points < np.array(labels.shape[::-1]) - 0.5)).all(-1)
+    own = on_plane & (values_at(labels, points) == np.arange(1, len(centres) + 1)[:, None, None])
+    return np.maximum(own.sum(2) * step, step)
+
+
+def rays_towards(rays: np.ndarray, angles: np.ndarray) -> np.ndarray:
+    """Each row of ray lengths, interpolated at other angles."""
+    position = angles * (RAYS / (2 * np.pi))
+    before, share = np.floor(position).astype(int), position % 1
+    return rays[:, before % RAYS] * (1 - share) + rays[:, (before + 1) % RAYS] * share
+
+
+def star_diameters(rays: np.ndarray) -> np.ndarray:
+    """The diameter of the disc with the same area as each star."""
+    return 2 * np.sqrt((rays**2).mean(1))

@@ -1,0 +1,87 @@
+"""An image whose pixels are read a rectangle at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from unclump.errors import UnclumpError
+from unclump.geometry import Rect
+
+MAX_PIXELS = 4_000_000_000
+MAX_CHANNELS = 64
+_STRIP_VALUES = 16_000_000  # how much of a large image is in memory at once
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    """One plane of any number of channels and any depth. Colour is in RGB order."""
+
+    name: str
+    width: int
+    height: int
+    channels: int
+    dtype: np.dtype
+    fetch: Callable[[Rect], np.ndarray]  # (height, width, channels) of a rectangle inside the image
+    pixel_size_um: tuple[float, float] | None = None
+    frame: int = 0
+
+    def __post_init__(self) -> None:
+        if not 0 < self.width * self.height <= MAX_PIXELS:
+            raise UnclumpError(f"{self.name} is {self.width} x {self.height}; the limit is {MAX_PIXELS:,} pixels")
+        if not 0 < self.channels <= MAX_CHANNELS:
+            raise UnclumpError(f"{self.name} has {self.channels} channels; the limit is {MAX_CHANNELS}")
+        if self.dtype.kind not in "buif":
+            raise UnclumpError(f"{self.name} holds {self.dtype} values, which are not brightnesses")
+
+    @classmethod
+    def from_array(cls, pixels: np.ndarray, name: str = "the image") -> Image:
+        """An image of a (height, width) or (height, width, channels) array."""
+        if pixels.ndim not in (2, 3):
+            raise UnclumpError(f"{name} has shape {pixels.shape}, not (height, width) or (height, width, channels)")
+        planes = np.atleast_3d(pixels)
+        height, width, channels = planes.shape
+        return cls(name, width, height, channels, planes.dtype, lambda rect: planes[rect.slices])
+
+    @property
+    def rect(self) -> Rect:
+        return Rect(0, 0, self.width, self.height)
+
+    def read(self, rect: Rect | None = None) -> np.ndarray:
+        """A rectangle, or all, as (height, width, channels) float32. A missing value reads as the lowest."""
+        pixels = self.fetch(rect or self.rect).astype(np.float32, order="C")
+        if self.dtype.kind == "f" and not (finite := np.isfinite(pixels)).all():
+            pixels[~finite] = pixels[finite].min() if finite.any() else 0
+        return pixels
+
+    def cut(self, rect: Rect) -> Image:
+        """A rectangle of the image, as an image."""
+        origin = Rect(-rect.left, -rect.top, 0, 0)
+        return replace(
+            self, width=rect.width, height=rect.height, fetch=lambda part: self.fetch(part.seen_from(origin))
+        )
+
+    def resized(self, width: int, height: int) -> np.ndarray:
+        """The whole image at another size, read strip by strip."""
+        rows = max(1, _STRIP_VALUES // (self.width * self.channels))
+        strips = [self.rect.within(Rect(0, top, self.width, top + rows)) for top in range(0, self.height, rows)]
+        if len(strips) == 1:
+            return resize(self.read(), width, height)
+        return resize(np.concatenate([resize(self.read(s), width, s.height) for s in strips]), width, height)
+
+
+def resize(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
+    """A (height, width, channels) float array at another size: averaged when smaller, cubic when larger."""
+    if pixels.shape[:2] == (height, width):
+        return pixels
+    method = cv2.INTER_AREA if width * height < pixels.shape[0] * pixels.shape[1] else cv2.INTER_CUBIC
+    return by_fours(lambda some: cv2.resize(some, (width, height), interpolation=method), pixels)
+
+
+def by_fours(function: Callable[[np.ndarray], np.ndarray], pixels: np.ndarray) -> np.ndarray:
+    """Apply an OpenCV function, which may take four channels at most, to any number."""
+    parts = [np.atleast_3d(function(pixels[..., first : first + 4])) for first in range(0, pixels.shape[2], 4)]
+    return parts[0] if len(parts) == 1 else np.dstack(parts)

@@ -1,0 +1,122 @@
+"""The model file: a zip of NumPy arrays and one JSON description. Nothing in it is pickled."""
+
+from __future__ import annotations
+
+import io
+import zipfile
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+import numpy as np
+
+from unclump import __version__
+from unclump.errors import UnclumpError
+from unclump.evaluation import Score
+from unclump.io.files import check_writable, reading, write_file
+from unclump.regions.camera import Camera
+from unclump.regions.learned import LearnedSurface
+from unclump.regions.model import Model
+from unclump.regions.raw import RawSurface
+from unclump.regions.view import Viewer
+
+FORMAT_VERSION = 1
+SUFFIX = ".unclump"
+MAX_MODEL_BYTES = 2_000_000_000  # unpacked
+_DESCRIPTION = "model.json"
+_Positive = Annotated[float, msgspec.Meta(gt=0)]
+
+
+class _Header(msgspec.Struct):
+    format: Literal["unclump model"]
+    version: int
+
+
+class _Description(_Header):
+    made_by: str
+    surface: Literal["learned", "raw"]
+    diameter: _Positive
+    zoom: _Positive
+    video: bool
+    bias: float
+    class_names: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
+    dots: int
+    held_out: Score | None
+
+
+def check_model_path(path: str | Path) -> None:
+    """Refuse a place where a model could not be saved, or would replace something else."""
+    path = Path(path)
+    check_writable(path)
+    if path.is_dir() or (path.exists() and path.suffix != SUFFIX and path.stat().st_size):
+        raise UnclumpError(f"{path} exists and is not a model; choose a name that ends in {SUFFIX}")
+
+
+def save_model(model: Model, path: str | Path) -> None:
+    """Write the model as one file, whole or not at all."""
+    check_model_path(path)
+    viewer, surface = model.viewer, model.surface
+    arrays = {"tuples": model.tuples, "gains": viewer.gains, "background": viewer.background}
+    arrays |= {"roi": viewer.camera.roi, "perspective": viewer.camera.perspective}
+    if isinstance(surface, LearnedSurface):
+        arrays |= {f"network/{name}": array for name, array in surface.weights.items()}
+    else:
+        arrays |= {"mix": surface.mix, "words": surface.words}
+    description = _Description(
+        format="unclump model",
+        version=FORMAT_VERSION,
+        made_by=__version__,
+        surface="learned" if isinstance(surface, LearnedSurface) else "raw",
+        diameter=float(viewer.diameter),
+        zoom=float(viewer.zoom),
+        video=viewer.camera.video,
+        bias=float(model.bias),
+        class_names=model.class_names,
+        dots=model.dots,
+        held_out=model.held_out,
+    )
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        with archive.open(_DESCRIPTION, "w") as member:
+            member.write(msgspec.json.format(msgspec.json.encode(description)))
+        for name, array in arrays.items():
+            if array is not None:
+                with archive.open(f"{name}.npy", "w") as member:
+                    np.save(member, array, allow_pickle=False)
+    write_file(Path(path), content.getvalue())
+
+
+def load_model(path: str | Path) -> Model:
+    """Read a model that `save_model` wrote, in this version or an earlier one."""
+    path = Path(path)
+    with reading(path, "an Unclump model"), zipfile.ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_MODEL_BYTES:
+            raise UnclumpError(f"{path} unpacks to more than the limit of {MAX_MODEL_BYTES // 10**9} GB for a model")
+        text = archive.read(_DESCRIPTION)
+        if msgspec.json.decode(text, type=_Header).version > FORMAT_VERSION:
+            raise UnclumpError(f"{path} was saved by a newer Unclump than this one, {__version__}; please upgrade")
+        about = msgspec.json.decode(text, type=_Description)
+        arrays = {
+            name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
+            for name in archive.namelist()
+            if name.endswith(".npy")
+        }
+        for name, array in arrays.items():
+            if not np.isfinite(array).all():
+                raise ValueError(f"{name} holds values that are not numbers")
+
+        camera = Camera(about.video, arrays.get("roi"), arrays.get("perspective"))
+        viewer = Viewer(
+            about.diameter, about.zoom, arrays["gains"], camera, arrays["background"] if about.video else None
+        )
+        surface: LearnedSurface | RawSurface
+        if about.surface == "learned":
+            weights = {name.removeprefix("network/"): a for name, a in arrays.items() if name.startswith("network/")}
+            surface = LearnedSurface.checked(weights, len(about.class_names))
+        else:
+            surface = RawSurface(
+                viewer.working_diameter, arrays["mix"].reshape(viewer.gains.shape), arrays.get("words")
+            )
+        if arrays["tuples"].shape[1:] != (surface.feature_count,):
+            raise ValueError("its tuple weights do not fit its surface")
+        return Model(viewer, surface, arrays["tuples"], about.bias, about.class_names, about.dots, about.held_out)

@@ -1,0 +1,78 @@
+"""Writing what was found in one image: its objects, and a picture of them."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import cv2
+import msgspec
+import numpy as np
+
+from unclump.detections import Detections, Outlines
+from unclump.display import TUPLE_COLOURS, class_colour, display_levels, summary, to_rgb, tuple_shades
+from unclump.image import Image
+from unclump.io.files import write_file
+
+_LONGEST_SIDE = 4096
+_SMALL_OBJECT = 13  # pixels; the picture of smaller objects is enlarged, so that outlines do not hide them
+_CAPTION = 26
+_SUBPIXEL = 3  # bits
+
+
+def write_objects(path: str | Path, found: Detections) -> None:
+    """JSON with each object's centre, score, class, clump and outline, and each clump's size and sureness."""
+    outlines = Outlines(found.outlines.vertices.round(2), found.outlines.ring_starts, found.outlines.object_starts)
+    columns = (*found.centres.round(2).T, found.scores.round(3), found.classes, found.clumps)
+    objects = [
+        {"x": x, "y": y, "score": score, "class": found.class_names[kind], "clump": clump, "outline": rings[0]}
+        | ({"holes": rings[1:]} if rings[1:] else {})
+        for x, y, score, kind, clump, rings in zip(*(c.tolist() for c in columns), outlines.tolist(), strict=True)
+    ]
+    clumps = zip(found.clump_sizes.tolist(), found.clump_sureness.round(3).tolist(), strict=True)
+    record = {
+        "count": len(found),
+        "model": "trained" if found.trained else "untrained",
+        "objects": objects,
+        "clumps": [{"size": size, "sureness": sureness} for size, sureness in clumps],
+    }
+    write_file(Path(path), msgspec.json.encode(record))
+
+
+def write_overlay(path: str | Path, image: Image, found: Detections) -> None:
+    """The image with outlines in their tuple's colour, centres, digits and the count. PNG or JPEG, by the suffix."""
+    boxes = found.outlines.boxes()
+    typical = np.median(boxes[:, 2] - boxes[:, 0]) if len(found) else np.inf
+    zoom = min(2.0 if typical < _SMALL_OBJECT else 1.0, _LONGEST_SIDE / max(image.width, image.height))
+    size = max(1, round(image.width * zoom)), max(1, round(image.height * zoom))
+    pixels = image.fetch(image.rect) if zoom >= 1 and image.dtype == np.uint8 else image.resized(*size)
+    picture = cv2.resize(to_rgb(pixels, display_levels(image)), size)
+    if len(found):
+        _draw(picture, found, zoom, thickness=1 + int(typical * zoom > 50))
+
+    text = summary(found)
+    width = max(size[0], cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 0.5, 1)[0][0] + 12)
+    picture = cv2.copyMakeBorder(picture, 0, _CAPTION, 0, width - size[0], cv2.BORDER_CONSTANT, value=(32, 32, 32))
+    cv2.putText(picture, text, (6, size[1] + 18), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (255, 255, 255), 1, cv2.LINE_AA)
+    write_file(Path(path), cv2.imencode(Path(path).suffix, cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1].tobytes())
+
+
+def _draw(picture: np.ndarray, found: Detections, zoom: float, thickness: int) -> None:
+    def placed(points: np.ndarray) -> np.ndarray:
+        return np.rint(((points + 0.5) * zoom - 0.5) * 2**_SUBPIXEL).astype(np.int32)
+
+    vertices, starts = placed(found.outlines.vertices), found.outlines.ring_starts.tolist()
+    shades = np.repeat(tuple_shades(found), np.diff(found.outlines.object_starts))
+    for shade in np.unique(shades):
+        rings = [vertices[starts[r] : starts[r + 1]] for r in np.flatnonzero(shades == shade).tolist()]
+        cv2.polylines(picture, rings, True, TUPLE_COLOURS[shade], thickness, cv2.LINE_8, _SUBPIXEL)
+
+    many = len(found.class_names) > 1
+    for kind in np.unique(found.classes):
+        dots = list(placed(found.centres[found.classes == kind])[:, None])
+        for colour, width in (((0, 0, 0), 3 + many), (class_colour(kind), 1 + many)):
+            cv2.polylines(picture, dots, True, colour, width + thickness - 1, cv2.LINE_8, _SUBPIXEL)
+    sizes = found.clump_sizes
+    for size, (x, y) in zip(sizes[sizes > 1], placed(found.clump_centres[sizes > 1]) >> _SUBPIXEL, strict=True):
+        for colour, shift in (((0, 0, 0), 1), ((255, 255, 255), 0)):
+            corner = (int(x) + 5 * thickness + shift, int(y) - 5 * thickness + shift)
+            cv2.putText(picture, str(size), corner, cv2.FONT_HERSHEY_SIMPLEX, 0.4 * thickness, colour, thickness)

@@ -1,0 +1,56 @@
+"""Noticing an image that is dotted only in part, whose other objects would be learned as background."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from unclump.evaluation import match
+from unclump.geometry import star_diameters, values_at
+from unclump.regions.detection import Found
+from unclump.regions.pieces import Piece
+
+_CLEAR = 0.45  # the score from which the starting model plainly sees an object
+_LEAST_SEEN = 0.4  # the share of the dots that it must plainly see, for its opinion to count
+_LEAST_MISSING = 8
+_MISSING_SHARE = 0.6  # of an image's dots
+
+
+def undotted(pieces: Sequence[Piece], guesses: Sequence[Found], diameter: float) -> dict[int, int]:
+    """For each example that is plainly dotted only in part, about how many objects have no dot.
+
+    `guesses` are what the starting model finds in each piece. An undotted guess counts only if it looks
+    like the dotted ones, so that a user may dot one kind of object and leave another.
+    """
+    from scipy.spatial import KDTree
+
+    looks, dotted, examples = [], [], []
+    for piece, found in zip(pieces, guesses, strict=True):
+        clear = (found.scores > _CLEAR) & piece.teaches(found.centres)
+        centres = found.centres[clear]
+        looks.append(_looks(piece, centres, star_diameters(found.rays[clear])))
+        dotted.append(match(piece.dots, centres, 0.6 * diameter) >= 0)
+        examples.append(np.full(len(centres), piece.example))
+    look, has_dot, example = map(np.concatenate, (looks, dotted, examples))
+    dots = np.bincount([piece.example for piece in pieces], [len(piece.taught) for piece in pieces])
+    if has_dot.sum() < max(2, _LEAST_SEEN * dots.sum()):
+        return {}
+
+    # Were the undotted guesses the same kind of thing, half of them would lie within the usual distance
+    # from one dotted object's look to the next one's.
+    tree = KDTree(look[has_dot])
+    usual = np.median(tree.query(look[has_dot], 2)[0][:, 1])
+    alike = tree.query(look[~has_dot])[0] <= usual
+    undotted_in = np.bincount(example[~has_dot], minlength=len(dots))
+    missing = np.minimum(2 * np.bincount(example[~has_dot], alike, len(dots)), undotted_in)
+    partial = (dots > 0) & (missing >= np.maximum(_LEAST_MISSING, _MISSING_SHARE * dots))
+    return {int(number): int(missing[number]) for number in np.flatnonzero(partial)}
+
+
+def _looks(piece: Piece, centres: np.ndarray, diameters: np.ndarray) -> np.ndarray:
+    """Each object's size, and the mean and spread of its colour at two distances from its middle."""
+    around = np.array([[1, 0], [0.5, 0.87], [-0.5, 0.87], [-1, 0], [-0.5, -0.87], [0.5, -0.87]])
+    colours = piece.view.colours if piece.view.change is None else piece.view.change
+    rings = [values_at(colours, centres[:, None] + r * diameters[:, None, None] * around) for r in (0.1, 0.3)]
+    return np.column_stack([np.log(diameters), *(ring.mean(1) for ring in rings), rings[1].std(1)])

@@ -1,0 +1,69 @@
+"""Finding the objects in one image."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from unclump.detections import Detections, Outlines
+from unclump.geometry import DIRECTIONS, RAYS, Rect
+from unclump.image import Image
+from unclump.progress import Progress, each, silent
+from unclump.regions.inference import best_labelling, margins
+from unclump.regions.model import Model
+from unclump.regions.survey import Survey
+
+_SURE_MARGIN = 1.0  # the margin at which a clump's size is about three times as likely right as wrong
+
+
+class Found(NamedTuple):
+    """Objects, clump by clump."""
+
+    centres: np.ndarray
+    rays: np.ndarray
+    classes: np.ndarray
+    scores: np.ndarray
+    leads: np.ndarray  # true for the first object of each clump
+    sureness: np.ndarray  # of each object's clump
+
+
+_NOTHING = Found(np.zeros((0, 2)), np.zeros((0, RAYS)), np.zeros(0, int), np.zeros(0), np.zeros(0, bool), np.zeros(0))
+
+
+def choose(model: Model, survey: Survey, core: Rect) -> Found:
+    """The objects of the best labelling, for the clumps whose middle lies in `core`."""
+    scores = model.scores(survey.features)
+    labels = best_labelling(survey.pool.parent, scores) * survey.centred_in(core)
+    sizes, objects = labels[labels > 0], survey.objects_in(labels)
+    sureness = np.repeat(1 / (1 + np.exp(-margins(scores, labels) / _SURE_MARGIN)), sizes)
+    leads = np.diff(np.repeat(np.arange(len(sizes)), sizes), prepend=-1) > 0
+    return Found(objects.centres, objects.rays, objects.classes, objects.support * sureness, leads, sureness)
+
+
+def detect(image: Image, model: Model, progress: Progress = silent) -> Detections:
+    """Every object that the model finds in the image."""
+    view, parts = model.viewer.look(image), [_NOTHING]
+    for tile, core in each(list(view.tiles()), "Counting", progress):
+        if not tile.is_blank():
+            found = choose(model, model.surface.survey(tile), core)
+            parts.append(found._replace(centres=tile.to_image(found.centres)))
+    found = Found(*map(np.concatenate, zip(*parts, strict=True)))
+
+    last = np.array([image.width, image.height]) - 1
+    centres = np.clip(found.centres, 0, last)
+    keep = model.viewer.camera.counts(centres)
+    _, firsts, clumps = np.unique(np.cumsum(found.leads)[keep], return_index=True, return_inverse=True)
+    rings = found.centres[keep, None] + found.rays[keep, :, None] * (DIRECTIONS / view.scale)
+    return Detections(
+        centres=centres[keep],
+        scores=found.scores[keep],
+        classes=found.classes[keep],
+        frames=np.full(len(clumps), image.frame),
+        outlines=Outlines.from_array(np.clip(rings, -0.5, last + 0.5)),
+        clumps=clumps,
+        clump_sureness=found.sureness[keep][firsts],
+        class_names=model.class_names,
+        pixel_size_um=image.pixel_size_um,
+        trained=model.trained,
+    )

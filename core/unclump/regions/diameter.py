@@ -1,0 +1,58 @@
+"""Estimating the objects' diameter from the image at the dots."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from unclump.dots import Example
+from unclump.geometry import Rect, star_diameters
+from unclump.regions.camera import Camera
+from unclump.regions.exposure import channel_gains, normalised
+from unclump.regions.learned import MARGIN, LearnedSurface
+from unclump.regions.network.crops import bumps, planes_of
+
+_GUESSES = 4 * 2 ** (np.arange(15) / 2)  # 4 to 512 pixels
+_SEEN_AT = 12.0  # the working pixels that a guess is resampled to
+_WINDOWS, _SIDE = 8, 72
+_FINAL_WINDOWS = 24
+
+
+def estimate_diameter(examples: Sequence[Example], network: LearnedSurface, camera: Camera) -> float:
+    """Find the scale at which the starting network sees objects at the dots, and measure them there."""
+    places = [(example, dot) for example in examples for dot in example.dots.points]
+
+    def look(guesses: Sequence[float], windows: int) -> list[tuple[float, float]]:
+        chosen = np.unique((np.arange(windows) + 0.5) * len(places) // windows).astype(int)
+        seen = [[_window(*places[i], guess, network, camera) for guess in guesses] for i in chosen]
+        return [
+            (float(np.mean(fits)), float(np.median(np.concatenate(sizes))))
+            for fits, sizes in (zip(*column, strict=True) for column in zip(*seen, strict=True))
+        ]
+
+    widest = max(max(example.image.width, example.image.height) for example in examples)
+    _, diameter = max(look([guess for guess in _GUESSES if guess <= max(widest / 1.5, _GUESSES[0])], _WINDOWS))
+    return round(look([max(diameter * camera.typical_size(), _GUESSES[0])], _FINAL_WINDOWS)[0][1], 1)
+
+
+def _window(
+    example: Example, dot: np.ndarray, guess: float, network: LearnedSurface, camera: Camera
+) -> tuple[float, np.ndarray]:
+    """How well the surface around one dot fits the dots there, and the diameter of the object at each."""
+    image, zoom = example.image, _SEEN_AT / guess
+    x, y = np.clip(dot.astype(int), 0, [image.width - 1, image.height - 1])
+    rect = Rect(x, y, x + 1, y + 1).grown(int(_SIDE / zoom / 2)).within(image.rect)
+    pixels = image.cut(rect).resized(max(1, round(rect.width * zoom)), max(1, round(rect.height * zoom)))
+    colours = normalised(pixels, channel_gains([pixels]), whole_numbers=image.dtype.kind in "ui")
+    heights, features = network.run(planes_of(colours))
+
+    points = example.dots.points[rect.grown(1).holds(example.dots.points)]
+    dots = (points - rect.corner + 0.5) * zoom - 0.5
+    wanted = bumps(dots + MARGIN, *heights.shape[::-1])
+    sizes = star_diameters(network.describe(features, dots)[0])
+    # Only the surroundings of the dots are compared, since other objects may have none.
+    near = bumps((dots + MARGIN) / 3, heights.shape[1] // 3 + 1, heights.shape[0] // 3 + 1) > 0.4
+    seen = heights * near.repeat(3, 0).repeat(3, 1)[: heights.shape[0], : heights.shape[1]]
+    fit = 2 * (seen * wanted).sum() / ((seen**2).sum() + (wanted**2).sum() + 1e-9)
+    return float(fit), sizes / zoom / camera.sizes_at(points)

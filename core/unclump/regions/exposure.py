@@ -1,0 +1,56 @@
+"""Putting brightness on one scale, whatever the exposure, offset and bit depth."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+_TAIL = 0.002  # the share of pixels left below -1, and above 1
+_NOISE_SPAN = 25.0  # the least span, in standard deviations of noise, so that noise is never stretched into objects
+_LEVEL_SPAN = 12.0  # and in grey levels, so that neither is rounding
+_FAINT_CHANNEL = 0.25  # a channel with less of the widest channel's span is raised to this
+_SAMPLE = 100_000  # pixels enough to find the tails
+
+
+def _ends(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each channel's lowest level and its span, leaving out the tails."""
+    step = int(np.sqrt(pixels.shape[0] * pixels.shape[1] / _SAMPLE)) + 1
+    ordered = np.sort(np.moveaxis(pixels[::step, ::step], 2, 0).reshape(pixels.shape[2], -1))
+    skip = int(_TAIL * ordered.shape[1])
+    return ordered[:, skip], ordered[:, -1 - skip] - ordered[:, skip]
+
+
+def _noise(pixels: np.ndarray) -> np.ndarray:
+    """Each channel's standard deviation of noise, from the quieter half of its finest detail."""
+    step = 2 * (int(np.sqrt(pixels.shape[0] * pixels.shape[1] / _SAMPLE)) + 1)
+    first, second = slice(0, -1, step), slice(1, None, step)
+    detail = pixels[first, first] - pixels[first, second] - pixels[second, first] + pixels[second, second]
+    ordered = np.sort(np.abs(np.moveaxis(detail, 2, 0).reshape(pixels.shape[2], -1)))
+    quiet = ordered[:, : ordered.shape[1] // 2 + 1]
+    return quiet.sum(1) / (0.65 * max(1, quiet.shape[1]))
+
+
+def channel_gains(images: Sequence[np.ndarray]) -> np.ndarray:
+    """Gains that keep a faint channel from being lost beside a bright one. They leave ordinary colour alone."""
+    spans = np.array([np.maximum(_ends(pixels)[1], _NOISE_SPAN * _noise(pixels)) for pixels in images]).max(0)
+    return np.where(spans > 0, np.maximum(1, _FAINT_CHANNEL * spans.max() / np.maximum(spans, 1e-30)), 1)
+
+
+def normalised(pixels: np.ndarray, gains: np.ndarray, whole_numbers: bool) -> np.ndarray:
+    """The pixels with nearly all of them between -1 and 1, and channels in proportion to each other."""
+    low, spans = _ends(pixels)
+    least = _LEVEL_SPAN if whole_numbers else 1e-4 * float(np.abs(low).max()) + 1e-30
+    span = max(float((np.maximum(spans, _NOISE_SPAN * _noise(pixels)) * gains).max()), least)
+    scales = 2 * gains / span
+    matrix = np.column_stack([np.diag(scales), -low * scales - 1])
+    return tamed(np.atleast_3d(cv2.transform(pixels, matrix)))
+
+
+def tamed(levels: np.ndarray) -> np.ndarray:
+    """Levels beyond -1 and 1 drawn in by a logarithm, in place."""
+    flat = levels.reshape(-1)
+    wild = np.flatnonzero(np.abs(flat) > 1)
+    flat[wild] = np.sign(flat[wild]) * (1 + np.log(np.abs(flat[wild])))
+    return levels

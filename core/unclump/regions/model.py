@@ -1,0 +1,56 @@
+"""What training makes, and counting uses."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from unclump.errors import UnclumpError
+from unclump.evaluation import Score
+from unclump.image import Image
+from unclump.regions.camera import Camera
+from unclump.regions.learned import LearnedSurface
+from unclump.regions.raw import RawSurface
+from unclump.regions.view import Viewer
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A way to look at images, a surface to make of them, and the weights that choose among its regions."""
+
+    viewer: Viewer
+    surface: LearnedSurface | RawSurface
+    tuples: np.ndarray  # (D, features): row d - 1 scores a region as d objects
+    bias: float  # added to the score for each object: more gives recall, less gives precision
+    class_names: tuple[str, ...]
+    dots: int = 0  # how many it learned from
+    held_out: Score | None = None  # on dots that it had not learned from when they were scored
+
+    @property
+    def trained(self) -> bool:
+        return self.dots > 0
+
+    @property
+    def diameter(self) -> float:
+        return self.viewer.diameter
+
+    def scores(self, features: np.ndarray) -> np.ndarray:
+        """The score of each region for each tuple size."""
+        return features @ self.tuples.T + self.bias * np.arange(1, len(self.tuples) + 1)
+
+    def with_camera(self, camera: Camera) -> Model:
+        """The same model with another region of interest or perspective map."""
+        own = self.viewer.camera
+        if camera.video and not own.video:
+            raise UnclumpError("the model was not trained on video, so it has no background")
+        if camera.perspective is not None and own.perspective is None:
+            raise UnclumpError("the model was trained without a perspective map, so it cannot use one")
+        roi = own.roi if camera.roi is None else camera.roi
+        perspective = own.perspective if camera.perspective is None else camera.perspective
+        return replace(self, viewer=replace(self.viewer, camera=Camera(own.video, roi, perspective)))
+
+    def aimed_at(self, images: Sequence[Image], diameter: float, camera: Camera) -> Model:
+        """The built-in model, for objects of this size in images like these."""
+        return replace(self, viewer=Viewer.fitted(images, diameter, camera))

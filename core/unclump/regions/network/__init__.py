@@ -1,0 +1,1 @@
+"""The small network that turns an image into a surface with one bump per object."""

@@ -1,0 +1,102 @@
+"""Random, varied crops of dotted images, for the network to learn from."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from unclump.geometry import ANGLES, DIRECTIONS, Rect, rays_towards, values_at
+from unclump.image import by_fours
+from unclump.regions.network.unet import SIGMA, Batch
+
+INSIDE = 3  # the plane that is 1 on the image and 0 beyond it; colours come before it, and extras after
+EDGE = 2  # pixels at a crop's edge that teach nothing, since their objects are cut
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """One image at the working scale, with what is known about it."""
+
+    planes: np.ndarray  # (height, width, planes)
+    known: np.ndarray  # (height, width) float32: 1 where every object is dotted, else 0
+    dots: np.ndarray
+    rays: np.ndarray
+    classes: np.ndarray
+
+
+@dataclass(frozen=True)
+class Variety:
+    """How far crops stray from the images. Spreads are standard deviations."""
+
+    turn: bool = True  # False for scenes that have an up
+    exact: float = 0.3  # the share that is only mirrored or turned by right angles, so not blurred
+    zoom: float = 0.12
+    gain: float = 0.15
+    offset: float = 0.08
+    tint: float = 0.04
+    noise: float = 0.01
+
+
+def planes_of(colours: np.ndarray, *extras: np.ndarray) -> np.ndarray:
+    """The network's input for (height, width, channels) normalised pixels."""
+    channels = list(cv2.split(colours))
+    rgb = channels[:3] if len(channels) >= 3 else [channels[0], sum(channels) / len(channels), channels[-1]]
+    return cv2.merge([*rgb, np.ones_like(channels[0]), *channels[3:], *extras])
+
+
+def bumps(dots: np.ndarray, width: int, height: int) -> np.ndarray:
+    """The surface that the network should give: a Gaussian of height 1 at each dot."""
+    across = np.exp(-np.minimum((np.arange(width) - dots[:, :1]) ** 2 / (2 * SIGMA**2), 20), dtype=np.float32)
+    down = np.exp(-np.minimum((np.arange(height) - dots[:, 1:]) ** 2 / (2 * SIGMA**2), 20), dtype=np.float32)
+    return down.T @ across
+
+
+def batch_of(
+    places: Sequence[tuple[Lesson, np.ndarray]], side: int, variety: Variety, rng: np.random.Generator
+) -> Batch:
+    """One crop around each place, which is a lesson and a point of it."""
+    crops = [_crop(lesson, centre, side, variety, rng) for lesson, centre in places]
+    points = [_aim(crop, rng) for crop in crops]
+    return Batch(
+        planes=np.stack([crop.planes for crop in crops]),
+        surface=np.stack([bumps(crop.dots, side, side) for crop in crops]),
+        known=np.stack([crop.known for crop in crops]),
+        crop=np.repeat(np.arange(len(crops)), [len(classes) for *_, classes in points]),
+        points=np.concatenate([at for at, _, _ in points]),
+        rays=np.concatenate([rays for _, rays, _ in points]),
+        classes=np.concatenate([classes for *_, classes in points]),
+    )
+
+
+def _crop(lesson: Lesson, centre: np.ndarray, side: int, variety: Variety, rng: np.random.Generator) -> Lesson:
+    exact, mirror = rng.random() < variety.exact, rng.choice([-1, 1])
+    zoom = 1.0 if exact else np.exp(np.clip(rng.normal(), -2, 2) * variety.zoom)
+    angle = (rng.integers(4) * np.pi / 2 if exact else rng.uniform(0, 2 * np.pi)) if variety.turn else 0.0
+    linear = zoom * np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]]) * [mirror, 1]
+    shift = side / 2 - linear @ (np.rint(centre) if exact else centre)
+    matrix, size = np.column_stack([linear, shift]), (side, side)
+
+    planes = by_fours(lambda some: cv2.warpAffine(some, matrix, size, flags=cv2.INTER_CUBIC), lesson.planes)
+    colours = np.exp(rng.normal(0, variety.gain)) * (np.eye(3) + rng.normal(0, variety.tint, (3, 3)))
+    offsets = rng.normal(0, variety.offset) + rng.normal(0, variety.tint, 3)
+    noise = rng.standard_normal((side, side, 1), np.float32) * np.float32(abs(rng.normal(0, variety.noise)))
+    inside = planes[..., INSIDE : INSIDE + 1]
+    planes[..., :INSIDE] = planes[..., : INSIDE + 1] @ np.vstack([colours, offsets], dtype=np.float32) + noise * inside
+
+    known = cv2.warpAffine(lesson.known, matrix, size, flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
+    known[:EDGE] = known[-EDGE:] = known[:, :EDGE] = known[:, -EDGE:] = 0
+    dots = lesson.dots @ linear.T + shift
+    near = Rect(0, 0, side, side).grown(int(3 * SIGMA)).holds(dots)
+    sources = ANGLES - angle if mirror > 0 else np.pi - (ANGLES - angle)
+    return Lesson(planes, known, dots[near], zoom * rays_towards(lesson.rays[near], sources), lesson.classes[near])
+
+
+def _aim(crop: Lesson, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Points that miss the dots a little, as detections will, with the rays and the classes to find there."""
+    use = values_at(crop.known, crop.dots) > 0
+    rays = crop.rays[use]
+    miss = rng.normal(0, 0.12, (len(rays), 2)) * rays.min(1, keepdims=True)
+    return crop.dots[use] + miss, np.maximum(rays - miss @ DIRECTIONS.T, 0.3), crop.classes[use]

@@ -1,0 +1,198 @@
+"""Compiled layers and their gradients.
+
+Every array is float32, C-ordered, (batch, height + 2, width + 2, channels), with a border of zeros one
+pixel wide. In that layout one row of a 3x3 window is one run of memory, so a convolution and both of its
+gradients are strided matrix products, and `_product` serves all three. BLAS cannot take such overlapping
+rows: it needs nine passes over the output where this needs one.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from llvmlite import binding, ir
+from numba import njit, types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+# One tile of sums must stay in the processor's vector registers.
+_CPU = binding.get_host_cpu_features()
+_LANES, _ROWS = (16, 8) if _CPU.get("avx512f") else (8, 4) if _CPU.get("avx") else (4, 4)
+_COLUMNS = 2 * _LANES
+
+
+@intrinsic
+def _product(_context: Any, a: Any, b: Any, start: Any, out: Any, counts: Any, floor: Any) -> Any:
+    """One _ROWS x _COLUMNS tile of max(floor, start + a @ b), summed over two nested loops.
+
+    Operands are tuples of an array and positions in it, in elements:
+    a (array, first, outer step, inner step, row step), b (array, first, outer step, inner step),
+    start and out (array, first, row step). `counts` holds the lengths of the outer and the inner loop.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        vector = ir.VectorType(ir.FloatType(), _LANES)
+        multiply_add = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(vector, [vector] * 3), f"llvm.fmuladd.v{_LANES}f32"
+        )
+
+        def address(operand: int, *indices: Any) -> Any:
+            array, offset, *steps = cgutils.unpack_tuple(builder, values[operand])
+            for index, step in zip(indices, steps, strict=True):
+                offset = builder.add(offset, builder.mul(step.type(index) if isinstance(index, int) else index, step))
+            return builder.gep(context.make_array(signature.args[operand][0])(context, builder, array).data, [offset])
+
+        def half(pointer: Any, which: int) -> Any:
+            return builder.gep(builder.bitcast(pointer, vector.as_pointer()), [cgutils.intp_t(which)])
+
+        def spread(scalar: Any) -> Any:
+            first = builder.insert_element(vector(ir.Undefined), scalar, cgutils.int32_t(0))
+            return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, _LANES)([0] * _LANES))
+
+        sums = {
+            (row, h): cgutils.alloca_once_value(builder, builder.load(half(address(2, row), h), align=4))
+            for row in range(_ROWS)
+            for h in (0, 1)
+        }
+        outer_count, inner_count = cgutils.unpack_tuple(builder, values[4])
+        with cgutils.for_range(builder, outer_count) as outer, cgutils.for_range(builder, inner_count) as inner:
+            right = [builder.load(half(address(1, outer.index, inner.index), h), align=4) for h in (0, 1)]
+            for row in range(_ROWS):
+                left = spread(builder.load(address(0, outer.index, inner.index, row)))
+                for h in (0, 1):
+                    total = builder.call(multiply_add, [left, right[h], builder.load(sums[row, h])])
+                    builder.store(total, sums[row, h])
+        least = spread(values[5])
+        for (row, h), slot in sums.items():
+            total = builder.load(slot)
+            total = builder.select(builder.fcmp_ordered("<", total, least), least, total)
+            builder.store(total, half(address(3, row), h), align=4)
+
+    return types.void(a, b, start, out, counts, types.float32), generate
+
+
+@njit(cache=True, nogil=True)
+def bordered(batch: int, height: int, width: int, channels: int) -> np.ndarray:
+    """An unfilled array with its border zeroed, starting on a cache line so that no vector straddles two."""
+    size = batch * (height + 2) * (width + 2) * channels
+    store = np.empty(size + 16, np.float32)
+    skip = (64 - np.int64(store.ctypes.data) % 64) % 64 // 4
+    out = store[skip : skip + size].reshape(batch, height + 2, width + 2, channels)
+    out[:, 0] = out[:, -1] = out[:, :, 0] = out[:, :, -1] = 0
+    return out
+
+
+@njit(cache=True, nogil=True)
+def convolve(x: np.ndarray, weights: np.ndarray, bias: np.ndarray, floor: float) -> np.ndarray:
+    """max(floor, bias + x * weights), for weights (k, k, in, out) with k 1 or 3.
+
+    The width must be at least 8, and `out` a multiple of 32.
+    """
+    batch, rows, columns, _ = x.shape
+    k, _, inputs, outputs = weights.shape
+    out = bordered(batch, rows - 2, columns - 2, outputs)
+    for image in range(batch):
+        for y in range(image * rows + 1, (image + 1) * rows - 1):
+            for channel in range(0, outputs, _COLUMNS):
+                for step in range(1, columns - 1, _ROWS):
+                    at = y * columns + min(step, columns - 1 - _ROWS)
+                    _product(
+                        (x, (at - k // 2 * (columns + 1)) * inputs, columns * inputs, 1, inputs),
+                        (weights, channel, k * inputs * outputs, outputs),
+                        (bias, channel, 0),
+                        (out, at * outputs + channel, outputs),
+                        (k, k * inputs),
+                        floor,
+                    )
+    return out
+
+
+@njit(cache=True, nogil=True)
+def weight_gradient(x: np.ndarray, slope: np.ndarray, out: np.ndarray) -> None:
+    """Add the gradient of `convolve`'s weights to `out`. The inputs must be a multiple of 8."""
+    batch, rows, columns, _ = x.shape
+    k, _, inputs, outputs = out.shape
+    band = max(1, 3072 // (columns * outputs))  # rows of `slope` that stay in the fastest cache
+    for image in range(batch):
+        for y in range(1, rows - 1, band):
+            at = (image * rows + y) * columns + 1
+            for channel in range(0, outputs, _COLUMNS):
+                for tap in range(k):
+                    for first in range(0, k * inputs, _ROWS):
+                        tile = (out, (tap * k * inputs + first) * outputs + channel, outputs)
+                        _product(
+                            (x, (at + (tap - k // 2) * columns - k // 2) * inputs + first, columns * inputs, inputs, 1),
+                            (slope, at * outputs + channel, columns * outputs, outputs),
+                            tile,
+                            tile,
+                            (min(band, rows - 1 - y), columns - 2),
+                            -np.inf,
+                        )
+
+
+@njit(cache=True, nogil=True)
+def gate(slope: np.ndarray, out: np.ndarray, floor: float, bias_gradient: np.ndarray) -> None:
+    """Zero the slope wherever `convolve` met its floor, and add what is left to the bias's gradient."""
+    channels = out.shape[3]
+    slopes, values, least = slope.reshape(-1, channels), out.reshape(-1, channels), np.float32(floor)
+    for pixel in range(len(values)):
+        for c in range(channels):
+            kept = slopes[pixel, c] * np.float32(values[pixel, c] > least)
+            slopes[pixel, c] = kept
+            bias_gradient[c] += kept
+
+
+@njit(cache=True, nogil=True)
+def shrink(x: np.ndarray, factor: float) -> np.ndarray:
+    """`factor` times the sum of each 2x2 block."""
+    batch, rows, columns, channels = x.shape
+    out, scale = bordered(batch, rows // 2 - 1, columns // 2 - 1, channels), np.float32(factor)
+    for n in range(batch):
+        for y in range(1, rows // 2):
+            upper, lower, line = x[n, 2 * y - 1], x[n, 2 * y], out[n, y]
+            for i in range(1, columns // 2):
+                a, b, c, d, into = upper[2 * i - 1], upper[2 * i], lower[2 * i - 1], lower[2 * i], line[i]
+                for k in range(channels):
+                    into[k] = scale * (a[k] + b[k] + c[k] + d[k])
+    return out
+
+
+@njit(cache=True, nogil=True)
+def grow(small: np.ndarray, factor: float, onto: np.ndarray) -> np.ndarray:
+    """`onto` plus `factor` times `small` at twice its size: the transpose of `shrink`."""
+    batch, rows, columns, channels = onto.shape
+    out, scale = bordered(batch, rows - 2, columns - 2, channels), np.float32(factor)
+    for n in range(batch):
+        for y in range(1, rows - 1):
+            coarse, fine, line = small[n, (y + 1) // 2], onto[n, y], out[n, y]
+            for i in range(1, columns - 1):
+                a, b, into = coarse[(i + 1) // 2], fine[i], line[i]
+                for k in range(channels):
+                    into[k] = scale * a[k] + b[k]
+    return out
+
+
+@njit(cache=True, nogil=True)
+def fold(planes: np.ndarray, channels: int) -> np.ndarray:
+    """Plain (batch, height, width, c) images at half size, each 2x2 block as 4c of `channels` channels."""
+    batch, height, width, given = planes.shape
+    out = bordered(batch, height // 2, width // 2, channels)
+    if channels > 4 * given:
+        out[:] = 0
+    for n in range(batch):
+        for y in range(height):
+            for x in range(width):
+                into = out[n, y // 2 + 1, x // 2 + 1]
+                for c in range(given):
+                    into[4 * c + 2 * (y % 2) + x % 2] = planes[n, y, x, c]
+    return out
+
+
+@njit(cache=True, nogil=True)
+def scatter(onto: np.ndarray, cells: np.ndarray, shares: np.ndarray, rows: np.ndarray) -> None:
+    """Add each of `rows`, in its shares, to the rows of `onto` that are its cells."""
+    for point in range(len(rows)):
+        for k in range(cells.shape[1]):
+            for c in range(rows.shape[1]):
+                onto[cells[point, k], c] += shares[point, k] * rows[point, c]

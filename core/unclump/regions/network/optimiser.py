@@ -1,0 +1,85 @@
+"""Adam in the principal axes of each layer's gradient (SOAP, Vyas et al. 2024).
+
+Neighbouring pixels and channels are strongly correlated, so plain descent spends its steps on a few
+directions. Turning the gradient along each of its axes (taps, inputs, outputs) undoes that.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from numba import njit
+
+from unclump.regions.network.unet import Weights
+
+_MOMENTUM = 0.95
+_SQUARE_MOMENTUM = 0.99
+_COVARIANCE_MOMENTUM = 0.99
+_WATCH_EVERY, _TURN_EVERY = 3, 24
+_HEAD_RATE = 0.5
+_BIAS_RATE = 1.0
+
+
+class Optimiser:
+    """Moves `weights` in place."""
+
+    def __init__(self, weights: Weights, decay: float = 0.0) -> None:
+        self.weights, self._decay, self._steps = weights, decay, 0
+        self._layers = {name: _Layer(array) for name, array in weights.items()}
+
+    def step(self, slopes: Weights, rate: float) -> None:
+        """One step, in which no weight moves much more than `rate`."""
+        self._steps += 1
+        for name, layer in self._layers.items():
+            array = self.weights[name]
+            move = layer.move(slopes[name], self._steps).reshape(array.shape)
+            if array.ndim == 4 and self._decay:
+                array *= 1 - rate * self._decay
+            move *= rate * {1: _BIAS_RATE, 2: _HEAD_RATE, 4: 1}[array.ndim]
+            array -= move
+
+
+class _Layer:
+    """The state of one array, seen as (taps, inputs, outputs)."""
+
+    def __init__(self, array: np.ndarray) -> None:
+        self.shape = (-1, *((1, *array.shape)[-2:]))
+        self.mean, self.square = np.zeros((2, *array.reshape(self.shape).shape), np.float32)
+        sides = self.mean.shape if array.ndim > 1 else ()
+        self.covariances = [np.zeros((side, side), np.float32) for side in sides]
+        self.axes = [np.eye(side, dtype=np.float32) for side in sides]
+
+    def move(self, slope: np.ndarray, step: int) -> np.ndarray:
+        slope = slope.reshape(self.shape)
+        early = step <= _TURN_EVERY // 2
+        if early or step % _WATCH_EVERY == 0:
+            for axis, covariance in enumerate(self.covariances):
+                rows = np.moveaxis(slope, axis, 0).reshape(len(covariance), -1)
+                covariance *= _COVARIANCE_MOMENTUM
+                covariance += rows @ rows.T
+        if self.axes and (step % _TURN_EVERY == 0 or (early and step % 4 == 1)):
+            axes = [np.linalg.eigh(covariance)[1] for covariance in self.covariances]
+            changes = [old.T @ new for old, new in zip(self.axes, axes, strict=True)]
+            self.mean, self.square = _turned(self.mean, changes), _turned(self.square, [c * c for c in changes])
+            self.axes = axes
+        turned = _turned(slope, self.axes)
+        _adam(turned.ravel(), self.mean.ravel(), self.square.ravel(), step, _MOMENTUM, _SQUARE_MOMENTUM)
+        return _turned(turned, [axis.T for axis in self.axes])
+
+
+def _turned(array: np.ndarray, axes: list[np.ndarray]) -> np.ndarray:
+    """A new array of the coordinates along the columns of one matrix for each axis."""
+    if not axes:
+        return array.copy()
+    taps, inputs, outputs = axes
+    turned = inputs.T @ (array.reshape(-1, len(outputs)) @ outputs).reshape(array.shape)
+    return (taps.T @ turned.reshape(len(taps), -1)).reshape(array.shape)
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _adam(slope: np.ndarray, mean: np.ndarray, square: np.ndarray, step: int, b1: float, b2: float) -> None:
+    """Update the running means, and replace the slope by the move."""
+    quick, slow = np.float32((1 - b1) / (1 - b1**step)), np.float32((1 - b2) / (1 - b2**step))
+    for i in range(len(slope)):
+        mean[i] += quick * (slope[i] - mean[i])
+        square[i] += slow * (slope[i] * slope[i] + np.float32(1e-14) - square[i])
+        slope[i] = mean[i] / np.sqrt(square[i])

@@ -1,0 +1,177 @@
+"""A small U-Net with added skips, its two heads, and the gradient of its loss.
+
+The trunk works at half the image's size and below. One head unfolds its features into the surface, an
+expected number of objects per pixel. The other reads them at a point, and tells the class of the object
+there and the length of each ray from the point to its edge.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from unclump.geometry import RAYS
+from unclump.regions.network import kernels
+
+Weights = dict[str, np.ndarray]
+
+SIGMA = 1.5  # the width of one object's bump, in working pixels
+BUMP_MASS = 2 * np.pi * SIGMA**2  # the sum over a bump of height 1
+STRIDE = 8  # sides are multiples of this
+SMALLEST_SIDE = 64  # the kernels need 8 pixels at the coarsest level
+REACH = 64  # no output depends on a pixel further away
+BASE_PLANES = 4  # what the starting weights know: three colours, and where the image is
+_TYPICAL_RAY = 5.0
+_POINT_WEIGHT = 0.5  # of one object's rays or class, against one pixel of the surface
+_CLASS_WEIGHT = 2.0
+
+# Name, kernel size, inputs, outputs. A "down" halves its input first; an "up" is linear, and is added to
+# the last features of the size above.
+_LAYERS = (
+    ("stem", 3, 4 * BASE_PLANES, 32),
+    ("fine1", 3, 32, 32),
+    ("down1", 3, 32, 64),
+    ("middle1", 3, 64, 64),
+    ("down2", 3, 64, 96),
+    ("coarse1", 3, 96, 96),
+    ("coarse2", 3, 96, 96),
+    ("up2", 1, 96, 64),
+    ("middle2", 3, 64, 64),
+    ("up1", 1, 64, 32),
+    ("fine2", 3, 32, 32),
+    ("fine3", 3, 32, 32),
+)
+_WIDTH = _LAYERS[-1][3]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Crops of equal size, and what the network should make of them."""
+
+    planes: np.ndarray  # (crops, side, side, planes)
+    surface: np.ndarray  # (crops, side, side), bumps of height 1
+    known: np.ndarray  # (crops, side, side), how much each pixel of the surface counts
+    crop: np.ndarray  # (points,), the crop that each point lies in
+    points: np.ndarray  # (points, 2)
+    rays: np.ndarray  # (points, RAYS)
+    classes: np.ndarray  # (points,)
+
+
+def shapes(planes: int = BASE_PLANES, classes: int = 1) -> dict[str, tuple[int, ...]]:
+    """The shape of every array of weights."""
+    sizes: dict[str, tuple[int, ...]] = {name: (k, k, inputs, outputs) for name, k, inputs, outputs in _LAYERS}
+    sizes["stem"] = (3, 3, 4 * (planes + planes % 2), _LAYERS[0][3])
+    sizes |= {"surface": (_WIDTH, 4), "point": (_WIDTH, RAYS + classes)}
+    return sizes | {f"{name}_bias": size[-1:] for name, size in sizes.items()}
+
+
+def random_weights(rng: np.random.Generator) -> Weights:
+    """He's initialisation, with heads that start near an empty surface."""
+    weights = {
+        name: rng.normal(0, np.sqrt(2 / np.prod(size[:-1])) if len(size) == 4 else 0.1, size).astype(np.float32)
+        for name, size in shapes().items()
+    }
+    weights["surface_bias"] -= 3
+    return weights
+
+
+def widened(weights: Weights, planes: int, classes: int) -> Weights:
+    """A copy with room for more planes and classes. The new weights are zero, so its output is the same."""
+    return {
+        name: np.pad(weights[name], [(0, new - old) for new, old in zip(size, weights[name].shape, strict=True)])
+        for name, size in shapes(planes, classes).items()
+    }
+
+
+def _floor(name: str) -> float:
+    return -np.inf if name.startswith("up") else 0.0
+
+
+def trunk(weights: Weights, planes: np.ndarray, tape: list[tuple[np.ndarray, np.ndarray]] | None = None) -> np.ndarray:
+    """Features of (batch, height, width, planes) images; `tape` collects each layer's input and output."""
+    x, skips = kernels.fold(planes, weights["stem"].shape[2]), []
+    for name, *_ in _LAYERS:
+        if name.startswith("down"):
+            skips.append(x)
+            x = kernels.shrink(x, 0.25)
+        out = kernels.convolve(x, weights[name], weights[f"{name}_bias"], _floor(name))
+        if tape is not None:
+            tape.append((x, out))
+        x = kernels.grow(out, 1.0, skips.pop()) if name.startswith("up") else out
+    return x
+
+
+def surface_of(weights: Weights, features: np.ndarray) -> np.ndarray:
+    """The surface, (batch, height, width), on which one sure object is a bump of height 1."""
+    batch, rows, columns, _ = features.shape
+    logits = features.reshape(-1, _WIDTH) @ weights["surface"] + weights["surface_bias"]
+    heights = np.log1p(np.exp(np.clip(logits, -30, 30))).reshape(batch, rows, columns, 2, 2)
+    return heights[:, 1:-1, 1:-1].transpose(0, 1, 3, 2, 4).reshape(batch, 2 * rows - 4, 2 * columns - 4)
+
+
+def _corners(shape: tuple[int, ...], crop: np.ndarray | int, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The four cells of the features around each point, as flat indices, and their bilinear shares."""
+    _, rows, columns, _ = shape
+    cells = np.clip((points - 0.5) / 2 + 1, 1, np.array([columns, rows]) - 2.001)
+    (x, y), (u, v) = cells.astype(int).T, (cells % 1).astype(np.float32).T
+    shares = np.stack([(1 - u) * (1 - v), u * (1 - v), (1 - u) * v, u * v], 1)
+    return ((crop * rows + y) * columns + x)[:, None] + np.array([0, 1, columns, columns + 1]), shares
+
+
+def features_at(features: np.ndarray, points: np.ndarray, crop: np.ndarray | int = 0) -> np.ndarray:
+    """One row of features for each point."""
+    cells, shares = _corners(features.shape, crop, points)
+    return np.einsum("pk,pkc->pc", shares, features.reshape(-1, _WIDTH)[cells])
+
+
+def describe(weights: Weights, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The ray lengths and the class probabilities that rows of features stand for."""
+    out = rows @ weights["point"] + weights["point_bias"]
+    odds = np.exp(out[:, RAYS:] - out[:, RAYS:].max(1, keepdims=True))
+    return _TYPICAL_RAY * np.exp(np.clip(out[:, :RAYS], -3, 3)), odds / odds.sum(1, keepdims=True)
+
+
+def gradient(weights: Weights, batch: Batch) -> Weights:
+    """The gradient of the loss, summed over the batch.
+
+    The surface's loss is the one whose slope at the logit is the error in height. It is convex, and its
+    minimum is the mean height, so that mass on the surface is an expected count. Log ray lengths have a
+    Huber loss, and classes the cross-entropy.
+    """
+    tape: list[tuple[np.ndarray, np.ndarray]] = []
+    features = trunk(weights, batch.planes, tape)
+    flat = features.reshape(-1, _WIDTH)
+    error = (surface_of(weights, features) - batch.surface) * batch.known
+    error = kernels.fold(error[..., None], 4).reshape(-1, 4)
+
+    rows = features_at(features, batch.points, batch.crop)
+    rays, chances = describe(weights, rows)
+    chances[np.arange(len(rows)), batch.classes] -= 1
+    ray_error = np.clip(np.log(rays / batch.rays) / 0.1, -1, 1) * (4 / RAYS)
+    point_error = _POINT_WEIGHT * np.hstack([ray_error, _CLASS_WEIGHT * chances], dtype=np.float32)
+
+    slopes = {"surface": flat.T @ error, "surface_bias": error.sum(0)}
+    slopes |= {"point": rows.T @ point_error, "point_bias": point_error.sum(0)}
+    slope = kernels.bordered(len(features), features.shape[1] - 2, features.shape[2] - 2, _WIDTH)
+    np.matmul(error, weights["surface"].T, out=slope.reshape(-1, _WIDTH))
+    cells, shares = _corners(features.shape, batch.crop, batch.points)
+    kernels.scatter(slope.reshape(-1, _WIDTH), cells, shares, point_error @ weights["point"].T)
+    return slopes | _trunk_gradient(weights, tape, slope)
+
+
+def _trunk_gradient(weights: Weights, tape: list[tuple[np.ndarray, np.ndarray]], slope: np.ndarray) -> Weights:
+    slopes, skips = {}, []
+    for (name, _, inputs, _), (x, out) in zip(reversed(_LAYERS), reversed(tape), strict=True):
+        if name.startswith("up"):
+            skips.append(slope)
+            slope = kernels.shrink(slope, 1.0)
+        slopes[name], slopes[f"{name}_bias"] = np.zeros_like(weights[name]), np.zeros_like(weights[f"{name}_bias"])
+        kernels.gate(slope, out, _floor(name), slopes[f"{name}_bias"])
+        kernels.weight_gradient(x, slope, slopes[name])
+        if name != "stem":
+            turned = np.ascontiguousarray(weights[name][::-1, ::-1].swapaxes(2, 3))
+            slope = kernels.convolve(slope, turned, np.zeros(inputs, np.float32), -np.inf)
+        if name.startswith("down"):
+            slope = kernels.grow(slope, 0.25, skips.pop())
+    return slopes

@@ -1,0 +1,84 @@
+"""The dotted parts of the user's images at the working scale, and which of them are held out."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from unclump.dots import Example
+from unclump.geometry import Rect, values_at
+from unclump.regions.view import View, Viewer
+
+_HELD_OUT = 1 / 6
+_LEAST_TO_SPLIT = 6  # dots; with fewer, none are held out
+_SUBPIXEL = 4  # bits, when filling polygons
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """One tile of an example."""
+
+    example: int
+    view: View
+    core: Rect  # the part of the view that no other piece answers for
+    known: np.ndarray  # true where every object is dotted
+    dots: np.ndarray
+    classes: np.ndarray
+
+    def teaches(self, points: np.ndarray) -> np.ndarray:
+        """Which points lie where this piece has the whole truth."""
+        points = np.clip(points, 0, np.array(self.known.shape[::-1]) - 1)
+        return values_at(self.known, points) & self.core.holds(points)
+
+    @property
+    def taught(self) -> np.ndarray:
+        return self.dots[self.teaches(self.dots)]
+
+
+def pieces_of(number: int, example: Example, viewer: Viewer, class_names: Sequence[str]) -> list[Piece]:
+    """The tiles of an example that hold some of its fully dotted areas."""
+    view = viewer.look(example.image)
+    known = np.full(view.colours.shape[:2], example.areas is None, np.uint8)
+    for area in example.areas or ():
+        corners = view.from_image(np.clip(area, -1e6, 1e6))
+        corners -= 0.5 * np.sign(corners - corners.mean(0))  # OpenCV also fills the pixels that an edge runs through
+        cv2.fillPoly(known, [np.rint(corners * 2**_SUBPIXEL).astype(np.int32)], 1, shift=_SUBPIXEL)
+    if viewer.camera.roi is not None:
+        known &= view.mask(viewer.camera.roi)
+    left, top, width, height = cv2.boundingRect(known)
+    classes, pieces = np.array([class_names.index(name) for name in example.dots.names], int), []
+    for tile, core in view.tiles(Rect(left, top, left + width, top + height)):
+        own, dots = known[tile.place.slices] > 0, tile.from_image(example.dots.points)
+        near = tile.rect.grown(2).holds(dots)
+        if own[core.slices].any():
+            pieces.append(Piece(number, tile, core, own, dots[near], classes[near]))
+    return pieces
+
+
+def hold_out(pieces: Sequence[Piece], video: bool) -> tuple[list[Piece], list[Piece]]:
+    """The pieces to learn from, and those to check on, with about a sixth of the dots.
+
+    Whole pieces are held out if there are enough: spread evenly, or the last frames of a video, whose
+    neighbours show the same objects. Otherwise a strip of each piece is.
+    """
+    dotted = [i for i, piece in enumerate(pieces) if len(piece.taught)]
+    if len(dotted) * _HELD_OUT >= 1:
+        count = round(len(dotted) * _HELD_OUT)
+        by_crowding = sorted(dotted, key=lambda i: len(pieces[i].taught))
+        held = dotted[-count:] if video else [by_crowding[int((k + 0.5) * len(dotted) / count)] for k in range(count)]
+        return [p for i, p in enumerate(pieces) if i not in held], [pieces[i] for i in sorted(held)]
+    learn, check = [], []
+    for piece in pieces:
+        dots = piece.taught
+        if len(dots) < _LEAST_TO_SPLIT:
+            learn.append(piece)
+            continue
+        axis = int(np.ptp(dots, axis=0).argmax())
+        places, first = np.sort(dots[:, axis]), len(dots) - round(len(dots) * _HELD_OUT)
+        strip = np.indices(piece.known.shape)[1 - axis] > (places[first - 1] + places[first]) / 2
+        learn.append(replace(piece, known=piece.known & ~strip))
+        check.append(replace(piece, known=piece.known & strip))
+    return learn, check

@@ -1,0 +1,114 @@
+"""Placing the objects of a tuple within its region."""
+
+from __future__ import annotations
+
+import numpy as np
+from numba import njit
+
+_ROUNDS = 12
+
+
+@njit(cache=True, nogil=True)
+def split(region: np.ndarray, sizes: np.ndarray, mass: np.ndarray, bump: float) -> tuple[np.ndarray, ...]:
+    """Centres, region by region; a label image of the pixels nearest to each, from 1; and their mass.
+
+    `region` numbers each pixel's region, or is -1, and region i holds `sizes[i]` objects. They are placed
+    by k-means on the pixels, weighted by `mass`. With a `bump`, Gaussians of that width are then fitted.
+    """
+    height, width = region.shape
+    starts = np.zeros(len(sizes) + 2, np.int64)
+    for r in region.ravel():
+        starts[r + 2] += r >= 0
+    starts = np.cumsum(starts)
+    pixels = np.empty((starts[-1], 3))
+    for y in range(height):
+        for x in range(width):
+            if region[y, x] >= 0:
+                at = starts[region[y, x] + 1]
+                pixels[at, 0], pixels[at, 1], pixels[at, 2] = x, y, mass[y, x]
+                starts[region[y, x] + 1] += 1
+
+    centres, masses = np.empty((sizes.sum(), 2)), np.zeros(sizes.sum())
+    cells, first = np.zeros((height, width), np.int32), 0
+    for r in range(len(sizes)):
+        own, placed = pixels[starts[r] : starts[r + 1]], centres[first : first + sizes[r]]
+        _seed(own, placed)
+        _k_means(own, placed)
+        if bump:
+            _fit_bumps(own, placed, bump)
+        for i in range(len(own)):
+            nearest = first + _nearest(own[i, 0], own[i, 1], placed)[0]
+            cells[int(own[i, 1]), int(own[i, 0])] = nearest + 1
+            masses[nearest] += own[i, 2]
+        first += sizes[r]
+    return centres, cells, masses
+
+
+@njit(cache=True, nogil=True)
+def _nearest(x: float, y: float, centres: np.ndarray) -> tuple[int, float]:
+    best, least = 0, 1e12
+    for k in range(len(centres)):
+        distance = (x - centres[k, 0]) ** 2 + (y - centres[k, 1]) ** 2
+        if distance < least:
+            best, least = k, distance
+    return best, least
+
+
+@njit(cache=True, nogil=True)
+def _seed(pixels: np.ndarray, centres: np.ndarray) -> None:
+    """Each centre in turn at the pixel with the most weight times distance from those before."""
+    for k in range(len(centres)):
+        most = -1.0
+        for i in range(len(pixels)):
+            x, y, weight = pixels[i, 0], pixels[i, 1], pixels[i, 2]
+            claim = weight * np.sqrt(_nearest(x, y, centres[:k])[1])
+            if claim > most:
+                most, centres[k, 0], centres[k, 1] = claim, x, y
+
+
+@njit(cache=True, nogil=True)
+def _k_means(pixels: np.ndarray, centres: np.ndarray) -> None:
+    for _ in range(_ROUNDS if len(centres) > 1 else 1):
+        sums = np.zeros((len(centres), 3))
+        for i in range(len(pixels)):
+            x, y, weight = pixels[i, 0], pixels[i, 1], pixels[i, 2]
+            k = _nearest(x, y, centres)[0]
+            sums[k, 0] += weight * x
+            sums[k, 1] += weight * y
+            sums[k, 2] += weight
+        if _move(centres, sums) < 0.02:
+            break
+
+
+@njit(cache=True, nogil=True)
+def _fit_bumps(pixels: np.ndarray, centres: np.ndarray, sigma: float) -> None:
+    """Mean shift, in which the centres share each pixel as a mixture of Gaussians would."""
+    shares = np.empty(len(centres))
+    for _ in range(_ROUNDS):
+        sums = np.zeros((len(centres), 3))
+        for i in range(len(pixels)):
+            x, y, weight = pixels[i, 0], pixels[i, 1], pixels[i, 2]
+            whole = 1e-30
+            for k in range(len(centres)):
+                distance = ((x - centres[k, 0]) ** 2 + (y - centres[k, 1]) ** 2) / sigma**2
+                shares[k] = max(0.0, 1 - distance / 16) ** 8  # nearly exp(-distance / 2)
+                whole += shares[k]
+            for k in range(len(centres)):
+                pull = weight * shares[k] * np.sqrt(shares[k]) / whole
+                sums[k, 0] += pull * x
+                sums[k, 1] += pull * y
+                sums[k, 2] += pull
+        if _move(centres, sums) < 0.05:
+            break
+
+
+@njit(cache=True, nogil=True)
+def _move(centres: np.ndarray, sums: np.ndarray) -> float:
+    """Put each centre at its weighted mean, and tell the longest move."""
+    longest = 0.0
+    for k in range(len(centres)):
+        if sums[k, 2] > 0:
+            for axis in range(2):
+                longest = max(longest, abs(sums[k, axis] / sums[k, 2] - centres[k, axis]))
+                centres[k, axis] = sums[k, axis] / sums[k, 2]
+    return longest

@@ -1,0 +1,154 @@
+"""An image as the engine sees it: at the working scale, on one scale of brightness."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from unclump.errors import UnclumpError
+from unclump.geometry import Rect
+from unclump.image import Image, resize
+from unclump.regions.camera import Camera
+from unclump.regions.exposure import channel_gains, normalised
+
+WORKING_DIAMETERS = (9.0, 14.0)  # images are resampled until the typical object is this wide
+SMALLEST_DIAMETER = 2.0
+MAX_WORKING_VALUES = 600_000_000  # pixels times channels, at the working scale
+_TILE, _HALO = 768, 48
+_BACKGROUND_FRAMES = 41
+_LEAST_FRAMES = 3
+_GAIN_IMAGES = 8
+_BLANK_BLOCK, _BLANK_RANGE = 4, 0.2  # the means of such blocks of pure noise span less than this
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A rectangle of an image at the working scale."""
+
+    colours: np.ndarray  # (height, width, channels), mostly from -1 to 1
+    change: np.ndarray | None  # the same, less a fixed camera's background
+    sizes: np.ndarray | None  # (height, width): an object's size there, over the typical one
+    scale: np.ndarray  # working pixels to one of the image's, in x and y
+    corner: np.ndarray  # where this rectangle starts, in working pixels
+
+    @property
+    def rect(self) -> Rect:
+        return Rect(0, 0, self.colours.shape[1], self.colours.shape[0])
+
+    @property
+    def place(self) -> Rect:
+        """This rectangle, in the whole image's working pixels."""
+        left, top = self.corner.astype(int).tolist()
+        return Rect(left, top, left + self.rect.width, top + self.rect.height)
+
+    def is_blank(self) -> bool:
+        """Whether nothing stands out from the noise."""
+        coarse = resize(self.colours, max(1, self.rect.width // _BLANK_BLOCK), max(1, self.rect.height // _BLANK_BLOCK))
+        return bool(np.ptp(coarse.reshape(-1, coarse.shape[2]).T.copy(), axis=1).max() < _BLANK_RANGE)
+
+    def cut(self, rect: Rect) -> View:
+        change, sizes = (None if plane is None else plane[rect.slices] for plane in (self.change, self.sizes))
+        return View(self.colours[rect.slices], change, sizes, self.scale, self.corner + rect.corner)
+
+    def tiles(self, within: Rect | None = None) -> Iterator[tuple[View, Rect]]:
+        """Overlapping pieces, each with the rectangle of it that it answers for."""
+        for core in (within or self.rect).tiles(_TILE):
+            around = core.grown(_HALO).within(self.rect)
+            yield self.cut(around), core.seen_from(around)
+
+    def from_image(self, points: np.ndarray) -> np.ndarray:
+        return (points + 0.5) * self.scale - 0.5 - self.corner
+
+    def to_image(self, points: np.ndarray) -> np.ndarray:
+        return (points + self.corner + 0.5) / self.scale - 0.5
+
+    def mask(self, plane: np.ndarray) -> np.ndarray:
+        """A mask of the whole image, at the working scale."""
+        return resize(plane[..., None].astype(np.float32), self.rect.width, self.rect.height)[..., 0] > 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Viewer:
+    """How one model looks at images."""
+
+    diameter: float  # of a typical object, in the image's pixels, where the perspective is 1
+    zoom: float
+    gains: np.ndarray  # one for each channel
+    camera: Camera
+    background: np.ndarray | None = None  # of a fixed camera, as View.colours
+
+    @classmethod
+    def fitted(cls, images: Sequence[Image], diameter: float, camera: Camera) -> Viewer:
+        """The viewer for these images, and others like them."""
+        camera.check(images[0])
+        typical = diameter * camera.typical_size()
+        if not SMALLEST_DIAMETER <= typical < np.inf:
+            raise UnclumpError(f"objects must be at least {SMALLEST_DIAMETER:g} pixels wide, not {typical:g}")
+        viewer = cls(
+            diameter, float(np.clip(typical, *WORKING_DIAMETERS)) / typical, np.ones(images[0].channels), camera
+        )
+        if images[0].channels > 1:
+            viewer = replace(viewer, gains=channel_gains([viewer._pixels(i) for i in _spread(images, _GAIN_IMAGES)]))
+        if camera.video:
+            if len(images) < _LEAST_FRAMES:
+                raise UnclumpError(f"a video's background takes at least {_LEAST_FRAMES} frames, not {len(images)}")
+            for image in images:
+                if image.rect != images[0].rect:
+                    raise UnclumpError(
+                        f"{image.name} and {images[0].name} differ in size, so are not frames of one video"
+                    )
+            frames = [viewer.look(image).colours for image in _spread(images, _BACKGROUND_FRAMES)]
+            viewer = replace(viewer, background=np.median(frames, 0))
+        return viewer
+
+    @property
+    def working_diameter(self) -> float:
+        return self.diameter * self.camera.typical_size() * self.zoom
+
+    def look(self, image: Image) -> View:
+        self.camera.check(image)
+        colours = normalised(self._pixels(image), self.gains, whole_numbers=image.dtype.kind in "ui")
+        height, width = colours.shape[:2]
+        change = sizes = None
+        if self.background is not None:
+            if self.background.shape != colours.shape:
+                raise UnclumpError(f"{image.name} is not the size of the video that the model learned from")
+            change = _change(colours, self.background)
+        if self.camera.perspective is not None:
+            relative = self.camera.perspective[..., None].astype(np.float32) / self.camera.typical_size()
+            sizes = np.maximum(resize(relative, width, height)[..., 0], 0.05)
+        return View(colours, change, sizes, np.array([width / image.width, height / image.height]), np.zeros(2))
+
+    def _pixels(self, image: Image) -> np.ndarray:
+        if image.channels != len(self.gains):
+            plural = "s" * (image.channels != 1)
+            raise UnclumpError(
+                f"{image.name} has {image.channels} channel{plural}, but the model needs {len(self.gains)}"
+            )
+        width, height = (max(1, round(side * self.zoom)) for side in (image.width, image.height))
+        if width * height * image.channels > MAX_WORKING_VALUES:
+            raise UnclumpError(
+                f"{image.name} is too large for objects {self.diameter:g} pixels wide; count it in parts"
+            )
+        return image.resized(width, height)
+
+
+def _change(frame: np.ndarray, background: np.ndarray) -> np.ndarray:
+    """The frame less the background, whose gain and offset are first fitted to the frame's stillest pixels."""
+    step = frame.size // 4000 | 1
+    seen, usual = frame.ravel()[::step], background.ravel()[::step]
+    still = np.ones(len(seen), bool)
+    for _ in range(3):
+        covariance = np.cov(seen[still], usual[still], bias=True) + 1e-4
+        gain = covariance[0, 1] / covariance[1, 1]
+        offset = np.mean(seen[still] - gain * usual[still])
+        misfit = np.abs(seen - gain * usual - offset)
+        still = misfit <= np.quantile(misfit, 0.8)
+    return frame - (np.float32(gain) * background + np.float32(offset))
+
+
+def _spread(images: Sequence[Image], most: int) -> list[Image]:
+    """At most `most` of the images, evenly spaced."""
+    return [images[i] for i in np.unique(np.linspace(0, len(images) - 1, most).round().astype(int))]

@@ -1,0 +1,23 @@
+"""The `unclump` command: no arguments, or paths that exist, open the window; the rest is the command line."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+
+
+def main() -> int:
+    # Unclump shares out its own work; a second pool of threads inside NumPy only slows it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from unclump import cli
+
+    arguments = sys.argv[1:]
+    if arguments and (arguments[0] in cli.cli.commands or not all(map(os.path.exists, arguments))):
+        return cli.main(arguments)
+    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+        print("Error: there is no display for the window. For the command line, see unclump --help.", file=sys.stderr)
+        return 1
+    from unclump_desktop.window import run
+
+    return run([Path(argument) for argument in arguments])

@@ -1,0 +1,96 @@
+"""Remake the starting model from the simulator alone: python resources/make_start.py
+
+The run is seeded, uses one core, and needs scikit-image for the photographs behind some scenes.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+import cv2
+import numpy as np
+import skimage.data
+from threadpoolctl import threadpool_limits
+from tqdm import trange
+
+from unclump.dots import DEFAULT_CLASS
+from unclump.geometry import Rect, rays_within
+from unclump.image import resize
+from unclump.io.models import save_model
+from unclump.regions import ssvm
+from unclump.regions.camera import Camera
+from unclump.regions.exposure import normalised, tamed
+from unclump.regions.learned import LearnedSurface
+from unclump.regions.model import Model
+from unclump.regions.network import unet
+from unclump.regions.network.crops import Lesson, Variety, batch_of, planes_of
+from unclump.regions.network.optimiser import Optimiser
+from unclump.regions.view import Viewer
+from unclump.simulate import Style, render
+from unclump_resources import STARTING_MODEL
+
+SEED = 0
+STEPS = 56_000
+CROPS, SIDE = 16, 64
+RATE, DECAY = 1.5e-3, 0.1
+TUPLE_SCENES = 2500
+TUPLES = ssvm.Learning(cost=0.01, passes=20, penalty="unscaled", largest=8)
+POOL = 1500  # scenes in memory; every step replaces the oldest
+PHOTOGRAPHS = ("astronaut", "brick", "camera", "chelsea", "coffee", "grass", "moon", "page", "rocket", "text")
+VARIETY = Variety(zoom=0.06, gain=0.2, offset=0.1, tint=0.1, exact=0.5)
+
+
+def lessons(rng: np.random.Generator) -> Iterator[Lesson]:
+    """Scenes of every style, drawn at twice the working scale and then seen as a user's image would be."""
+    photographs = [getattr(skimage.data, name)() for name in PHOTOGRAPHS]
+    while True:
+        style, diameter, side = Style.random(rng), 2 * rng.uniform(8, 16), int(rng.integers(76, 116))
+        style = replace(style, cover=0) if rng.random() < 0.04 else style
+        scene = render(style, rng, (2 * side, 2 * side), diameter, photographs)
+        pixels = resize(scene.pixels.astype(np.float32), side, side)
+        contrast = np.subtract(style.colours[0], style.backdrop)
+        if rng.random() < 0.15 and abs(contrast.mean()) > 0.15:
+            pixels = np.float32(1) * cv2.imdecode(
+                cv2.imencode(".jpg", np.rint(pixels).astype(np.uint8), [1, int(rng.integers(60, 95))])[1], 1
+            )
+        if rng.random() < 0.35:
+            pixels = np.ascontiguousarray(pixels[..., np.abs(contrast).argmax(), None])
+        levels = normalised(pixels, np.ones(pixels.shape[2]), whole_numbers=True)
+        if len(scene.dots) and rng.random() < 0.4:  # part of a larger image, with a wider or narrower range
+            gain = np.exp(rng.uniform(-1.5, 0) if rng.random() < 0.85 else rng.uniform(0, 2))
+            pivot = rng.choice([-1, rng.uniform(-1, 1)]) if gain < 1 else np.median(levels)
+            levels = tamed((levels - np.float32(pivot)) * np.float32(gain) + np.float32(pivot))
+        rays = rays_within(scene.labels, scene.dots, 2.2 * diameter) / 2
+        known, classes = np.ones((side, side), np.float32), np.zeros(len(rays), int)
+        yield Lesson(planes_of(levels), known, (scene.dots + 0.5) / 2 - 0.5, rays, classes)
+
+
+def train_network(rng: np.random.Generator, steps: int) -> unet.Weights:
+    weights, stream = unet.random_weights(rng), lessons(rng)
+    optimiser, pool = Optimiser(weights, DECAY), deque(islice(stream, POOL // 3), POOL)
+    for step in trange(steps, mininterval=30):
+        pool.append(next(stream))
+        chosen = [pool[i] for i in rng.integers(len(pool), size=CROPS)]
+        places = [(lesson, rng.uniform(26, len(lesson.known) - 26, 2)) for lesson in chosen]
+        rate = RATE * min((step + 1) / 200, 1, (steps - step) / (0.85 * steps))
+        optimiser.step(unet.gradient(weights, batch_of(places, SIDE, VARIETY, rng)), rate)
+    return weights
+
+
+def finish(weights: unet.Weights, rng: np.random.Generator) -> Model:
+    """Train the structured SVM on the network's surfaces of scenes that it has not seen."""
+    surface, samples = LearnedSurface(weights), []
+    for lesson in islice(lessons(rng), TUPLE_SCENES):
+        whole = Rect(0, 0, *lesson.known.shape)
+        samples.append(surface.read(*surface.run(lesson.planes)).sample(lesson.dots, lesson.known > 0, whole))
+    viewer = Viewer(12.0, 1.0, np.ones(3), Camera())
+    return Model(viewer, surface, ssvm.fit(samples, TUPLES, rng), 0.0, (DEFAULT_CLASS,))
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        network = train_network(np.random.default_rng(SEED), STEPS)
+        save_model(finish(network, np.random.default_rng(SEED + 1)), STARTING_MODEL)

@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+from scipy import ndimage, special
+
+from unclump.geometry import DIRECTIONS, RAYS, rays_within, values_at
+from unclump.regions.network import kernels, unet
+from unclump.regions.network.crops import Lesson, Variety, batch_of, bumps, planes_of
+
+
+def reference_trunk(weights, planes):
+    """The network in plain float64 NumPy."""
+    n, h, w, c = planes.shape
+    x = planes.reshape(n, h // 2, 2, w // 2, 2, c).transpose(0, 1, 3, 5, 2, 4).reshape(n, h // 2, w // 2, 4 * c)
+    skips = []
+    for name in [name for name, array in weights.items() if array.ndim == 4]:
+        if name.startswith("down"):
+            skips.append(x)
+            x = (x[:, ::2, ::2] + x[:, 1::2, ::2] + x[:, ::2, 1::2] + x[:, 1::2, 1::2]) / 4
+        k = len(weights[name])
+        padded = np.pad(x, ((0, 0), (k // 2,) * 2, (k // 2,) * 2, (0, 0)))
+        rows, columns = x.shape[1:3]
+        x = weights[f"{name}_bias"] + sum(
+            padded[:, j : j + rows, i : i + columns] @ weights[name][j, i] for j in range(k) for i in range(k)
+        )
+        x = skips.pop() + x.repeat(2, 1).repeat(2, 2) if name.startswith("up") else np.maximum(x, 0)
+    return x
+
+
+def reference_loss(weights, batch):
+    features = reference_trunk(weights, batch.planes.astype(float))
+    n, h, w, _ = features.shape
+    z = (features @ weights["surface"] + weights["surface_bias"]).reshape(n, h, w, 2, 2)
+    z = z.transpose(0, 1, 3, 2, 4).reshape(n, 2 * h, 2 * w)
+    surface = ((-special.spence(1 + np.exp(z)) - batch.surface * z) * batch.known).sum()  # its slope is softplus - y
+    where = [batch.crop, *((batch.points[:, ::-1] - 0.5) / 2).T]
+    rows = np.column_stack([ndimage.map_coordinates(plane, where, order=1) for plane in np.moveaxis(features, 3, 0)])
+    out = rows @ weights["point"] + weights["point_bias"]
+    rays = special.huber(0.1, out[:, :RAYS] + np.log(unet._TYPICAL_RAY / batch.rays)).sum() / 0.1
+    classes = -special.log_softmax(out[:, RAYS:], 1)[np.arange(len(out)), batch.classes].sum()
+    return surface + unet._POINT_WEIGHT * (4 / RAYS * rays + unet._CLASS_WEIGHT * classes)
+
+
+@pytest.fixture
+def weights():
+    rng = np.random.default_rng(0)
+    wide = unet.widened(unet.random_weights(rng), planes=6, classes=3)
+    return {name: array + rng.normal(0, 0.01, array.shape).astype(np.float32) for name, array in wide.items()}
+
+
+def test_the_trunk_matches_plain_numpy_on_sides_that_no_tile_divides(weights):
+    planes = np.random.default_rng(1).standard_normal((2, 72, 104, 6), np.float32)
+    features = unet.trunk(weights, planes)
+    np.testing.assert_allclose(features[:, 1:-1, 1:-1], reference_trunk(weights, planes.astype(float)), atol=1e-3)
+    assert not features[:, [0, -1]].any()
+    assert not features[:, :, [0, -1]].any()
+
+
+def test_every_gradient_matches_finite_differences(weights):
+    rng = np.random.default_rng(2)
+    batch = unet.Batch(
+        planes=rng.standard_normal((2, 64, 64, 6), np.float32),
+        surface=rng.random((2, 64, 64), np.float32),
+        known=(rng.random((2, 64, 64)) > 0.3).astype(np.float32),
+        crop=rng.integers(2, size=200),
+        points=rng.uniform(2, 61, (200, 2)),
+        rays=rng.uniform(3, 7, (200, RAYS)),
+        classes=rng.integers(3, size=200),
+    )
+    slopes = unet.gradient(weights, batch)
+    assert slopes.keys() == weights.keys()
+    for name, slope in slopes.items():
+        way = np.sign(slope) * rng.random(slope.shape) * 1e-7
+        up, down = (reference_loss(weights | {name: weights[name] + sign * way}, batch) for sign in (1, -1))
+        assert (slope * way).sum() == pytest.approx((up - down) / 2, rel=5e-3), name
+
+
+def test_widening_leaves_the_output_as_it_was():
+    rng = np.random.default_rng(3)
+    narrow, planes = unet.random_weights(rng), rng.standard_normal((1, 64, 64, 7), np.float32)
+    np.testing.assert_allclose(
+        unet.trunk(unet.widened(narrow, 7, 2), planes), unet.trunk(narrow, planes[..., :4].copy()), atol=1e-5
+    )
+
+
+def test_arrays_start_on_a_cache_line():
+    assert all(kernels.bordered(1, side, 8, 32).ctypes.data % 64 == 0 for side in range(1, 9))
+
+
+def test_a_bump_has_the_mass_of_one_object():
+    assert bumps(np.array([[10.3, 20.8], [30, 12]]), 48, 40).sum() == pytest.approx(2 * unet.BUMP_MASS, rel=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_dots_and_rays_turn_with_their_crop(seed):
+    y, x = np.indices((90, 90)) - 45
+    wedge = (np.hypot(x, y) < 10 + 4 * np.cos(np.arctan2(y, x) - 0.5) + 2 * np.sin(2 * np.arctan2(y, x))).astype(int)
+    dots = np.array([[45.0, 45.0]])
+    planes = planes_of(wedge[..., None].astype(np.float32))
+    lesson = Lesson(planes, np.ones((90, 90), np.float32), dots, rays_within(wedge, dots, 30), np.zeros(1, int))
+    plain = Variety(gain=0, offset=0, tint=0, noise=0)
+    batch = batch_of([(lesson, np.array([41.0, 50.0]))], 64, plain, np.random.default_rng(seed))
+    for reach, inside in ((-2, True), (2, False)):
+        tips = batch.points + DIRECTIONS * (batch.rays.T + reach)
+        assert ((values_at(batch.planes[0, ..., 0], tips) > 0.5) == inside).all()
+    assert values_at(batch.surface[0], batch.points) > 0.3
