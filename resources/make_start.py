@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -32,10 +33,18 @@ from unclump.regions.view import Viewer
 from unclump.simulate import Style, render
 from unclump_resources import STARTING_MODEL
 
+
+class Phase(NamedTuple):
+    steps: int
+    rate: float
+    emphasis: unet.Emphasis
+
+
 SEED = 0
-STEPS = 56_000
+FINDING = Phase(56_000, 1.5e-3, unet.Emphasis(mass=0, rays=2))
+OUTLINING = Phase(12_000, 6e-4, unet.Emphasis(mass=3, rays=40))
 CROPS, SIDE = 16, 64
-RATE, DECAY = 1.5e-3, 0.1
+DECAY = 0.1
 TUPLE_SCENES = 2500
 TUPLES = ssvm.Learning(cost=0.01, passes=20, penalty="unscaled", largest=8)
 POOL = 1500  # scenes in memory; every step replaces the oldest
@@ -68,16 +77,16 @@ def lessons(rng: np.random.Generator) -> Iterator[Lesson]:
         yield Lesson(planes_of(levels), known, (scene.dots + 0.5) / 2 - 0.5, rays, classes)
 
 
-def train_network(rng: np.random.Generator, steps: int) -> unet.Weights:
-    weights, stream = unet.random_weights(rng), lessons(rng)
+def train_network(weights: unet.Weights, phase: Phase, rng: np.random.Generator) -> None:
+    """One phase of training, in place. The rate warms up, holds for a while and falls to nothing."""
+    stream = lessons(rng)
     optimiser, pool = Optimiser(weights, DECAY), deque(islice(stream, POOL // 3), POOL)
-    for step in trange(steps, mininterval=30):
+    for step in trange(phase.steps, mininterval=10):
         pool.append(next(stream))
         chosen = [pool[i] for i in rng.integers(len(pool), size=CROPS)]
         places = [(lesson, rng.uniform(26, len(lesson.known) - 26, 2)) for lesson in chosen]
-        rate = RATE * min((step + 1) / 200, 1, (steps - step) / (0.85 * steps))
-        optimiser.step(unet.gradient(weights, batch_of(places, SIDE, VARIETY, rng)), rate)
-    return weights
+        rate = phase.rate * min((step + 1) / 200, 1, (phase.steps - step) / (0.85 * phase.steps))
+        optimiser.step(unet.gradient(weights, batch_of(places, SIDE, VARIETY, rng), phase.emphasis), rate)
 
 
 def finish(weights: unet.Weights, rng: np.random.Generator) -> Model:
@@ -92,5 +101,8 @@ def finish(weights: unet.Weights, rng: np.random.Generator) -> Model:
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        network = train_network(np.random.default_rng(SEED), STEPS)
-        save_model(finish(network, np.random.default_rng(SEED + 1)), STARTING_MODEL)
+        first, second, third = (np.random.default_rng(SEED + n) for n in range(3))
+        network = unet.random_weights(first)
+        train_network(network, FINDING, first)
+        train_network(network, OUTLINING, second)
+        save_model(finish(network, third), STARTING_MODEL)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from unclump.errors import UnclumpError
+from unclump.geometry import depth_in
 from unclump.image import Image
 
 DEFAULT_CLASS = "object"
@@ -60,7 +60,4 @@ class Example:
         """Which points lie in the fully dotted areas."""
         if self.areas is None:
             return np.ones(len(points), bool)
-        rings = [np.asarray(area, np.float32) for area in self.areas]
-        return np.array(
-            [any(cv2.pointPolygonTest(r, (x, y), False) >= 0 for r in rings) for x, y in points.tolist()], bool
-        )
+        return np.any([np.zeros(len(points), bool), *(depth_in(area, points) >= 0 for area in self.areas)], axis=0)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 RAYS = 24
@@ -74,6 +75,12 @@ def values_at(plane: np.ndarray, points: np.ndarray) -> np.ndarray:
     """The pixel nearest to each point; a point off the plane takes the border's."""
     x, y = np.moveaxis(np.rint(points).astype(np.intp), -1, 0)
     return plane[np.clip(y, 0, plane.shape[0] - 1), np.clip(x, 0, plane.shape[1] - 1)]
+
+
+def depth_in(ring: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """How far inside a polygon each point lies; below 0 is outside."""
+    corners = np.asarray(ring, np.float32)
+    return np.array([cv2.pointPolygonTest(corners, (x, y), True) for x, y in points.tolist()])
 
 
 def rays_within(labels: np.ndarray, centres: np.ndarray, longest: float) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -10,11 +11,15 @@ from pathlib import Path
 def main() -> int:
     # Unclump shares out its own work; a second pool of threads inside NumPy only slows it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and results make millions of small objects but few cycles; looking for them took a tenth of a count.
+    gc.set_threshold(200_000)
     from unclump import cli
 
     arguments = sys.argv[1:]
     if arguments and (arguments[0] in cli.cli.commands or not all(map(os.path.exists, arguments))):
-        return cli.main(arguments)
+        status = cli.main(arguments)
+        gc.freeze()  # nor need they be looked for on the way out
+        return status
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
         print("Error: there is no display for the window. For the command line, see unclump --help.", file=sys.stderr)
         return 1

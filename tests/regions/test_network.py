@@ -37,7 +37,7 @@ def reference_loss(weights, batch):
     out = rows @ weights["point"] + weights["point_bias"]
     rays = special.huber(0.1, out[:, :RAYS] + np.log(unet._TYPICAL_RAY / batch.rays)).sum() / 0.1
     classes = -special.log_softmax(out[:, RAYS:], 1)[np.arange(len(out)), batch.classes].sum()
-    return surface + unet._POINT_WEIGHT * (4 / RAYS * rays + unet._CLASS_WEIGHT * classes)
+    return surface + 3 * rays / RAYS + classes
 
 
 @pytest.fixture
@@ -66,7 +66,7 @@ def test_every_gradient_matches_finite_differences(weights):
         rays=rng.uniform(3, 7, (200, RAYS)),
         classes=rng.integers(3, size=200),
     )
-    slopes = unet.gradient(weights, batch)
+    slopes = unet.gradient(weights, batch, unet.Emphasis(mass=0, rays=3))
     assert slopes.keys() == weights.keys()
     for name, slope in slopes.items():
         way = np.sign(slope) * rng.random(slope.shape) * 1e-7

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -61,8 +61,13 @@ def find_images(paths: Iterable[str | Path]) -> dict[str, Path]:
         files |= dict.fromkeys(found)
     if not files:
         raise UnclumpError("no images were given")
-    common = os.path.commonpath(roots)
-    return {file.relative_to(common).as_posix(): file for file in files}
+    return dict(zip(names_of(list(files), roots), files, strict=True))
+
+
+def names_of(files: Sequence[Path], folders: Sequence[Path] = ()) -> list[str]:
+    """Each file's path from the deepest folder that holds them all, and all of `folders`."""
+    common = os.path.commonpath([*folders, *(file.parent for file in files)])
+    return [file.relative_to(common).as_posix() for file in files]
 
 
 def _images_under(folder: Path) -> Iterable[Path]:

@@ -61,7 +61,7 @@ def save_model(model: Model, path: str | Path) -> None:
     if isinstance(surface, LearnedSurface):
         arrays |= {f"network/{name}": array for name, array in surface.weights.items()}
     else:
-        arrays |= {"mix": surface.mix, "words": surface.words}
+        arrays |= {"mix": surface.mix, "words": surface.words, "posture": np.array(surface.posture)}
     description = _Description(
         format="unclump model",
         version=FORMAT_VERSION,
@@ -114,9 +114,11 @@ def load_model(path: str | Path) -> Model:
             weights = {name.removeprefix("network/"): a for name, a in arrays.items() if name.startswith("network/")}
             surface = LearnedSurface.checked(weights, len(about.class_names))
         else:
-            surface = RawSurface(
-                viewer.working_diameter, arrays["mix"].reshape(viewer.gains.shape), arrays.get("words")
-            )
+            tallness, across, down = arrays["posture"].tolist()
+            if tallness <= 0:
+                raise ValueError("its objects have no height")
+            mix = arrays["mix"].reshape(viewer.gains.shape)
+            surface = RawSurface(viewer.working_diameter, mix, arrays.get("words"), (tallness, across, down))
         if arrays["tuples"].shape[1:] != (surface.feature_count,):
             raise ValueError("its tuple weights do not fit its surface")
         return Model(viewer, surface, arrays["tuples"], about.bias, about.class_names, about.dots, about.held_out)

@@ -11,10 +11,11 @@ from unclump.geometry import star_diameters, values_at
 from unclump.regions.detection import Found
 from unclump.regions.pieces import Piece
 
-_CLEAR = 0.45  # the score from which the starting model plainly sees an object
+_CLEAR = 0.6  # the share of a whole bump from which the starting model plainly sees an object
 _LEAST_SEEN = 0.4  # the share of the dots that it must plainly see, for its opinion to count
-_LEAST_MISSING = 8
-_MISSING_SHARE = 0.6  # of an image's dots
+_BESIDE = 0.9  # diameters
+_LEAST_MISSING = 10
+_MISSING_SHARE = 0.55  # of an image's dots
 
 
 def undotted(pieces: Sequence[Piece], guesses: Sequence[Found], diameter: float) -> dict[int, int]:
@@ -27,10 +28,13 @@ def undotted(pieces: Sequence[Piece], guesses: Sequence[Found], diameter: float)
 
     looks, dotted, examples = [], [], []
     for piece, found in zip(pieces, guesses, strict=True):
-        clear = (found.scores > _CLEAR) & piece.teaches(found.centres)
+        clear = (found.support > _CLEAR) & piece.teaches(found.centres)
+        # A guess just beside a dot is more likely a second part of that object than another one.
+        paired = match(piece.dots, found.centres, 0.6 * diameter) >= 0
+        clear &= paired | (KDTree(piece.dots).query(found.centres)[0] > _BESIDE * diameter)
         centres = found.centres[clear]
         looks.append(_looks(piece, centres, star_diameters(found.rays[clear])))
-        dotted.append(match(piece.dots, centres, 0.6 * diameter) >= 0)
+        dotted.append(paired[clear])
         examples.append(np.full(len(centres), piece.example))
     look, has_dot, example = map(np.concatenate, (looks, dotted, examples))
     dots = np.bincount([piece.example for piece in pieces], [len(piece.taught) for piece in pieces])

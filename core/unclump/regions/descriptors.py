@@ -5,10 +5,13 @@ Each pixel is counted once, in its smallest region, and the counts are added up 
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 from numba import njit
 
+from unclump.regions.survey import soft_bins
 from unclump.regions.tree import Pool, accumulated
 
 _INTENSITY_BINS = 12
@@ -17,8 +20,21 @@ _SECTORS, _RINGS = 12, 5
 _ORIENTATIONS = 8
 
 
+class Moments(NamedTuple):
+    area: np.ndarray
+    middles: np.ndarray
+    spread: tuple[np.ndarray, np.ndarray, np.ndarray]  # the covariances xx, xy and yy
+
+
 def _shares(histograms: np.ndarray) -> np.ndarray:
-    return histograms / np.maximum(histograms.sum(1, keepdims=True), 1)
+    return np.sqrt(histograms / np.maximum(histograms.sum(1, keepdims=True), 1))
+
+
+def moments(pool: Pool) -> Moments:
+    y, x = np.indices(pool.owner.shape)
+    sums = pool.sums(x, y, x * x, x * y, y * y)
+    mx, my, xx, xy, yy = sums[:, 1:].T / sums[:, 0]
+    return Moments(sums[:, 0], np.column_stack([mx, my]), (xx - mx * mx, xy - mx * my, yy - my * my))
 
 
 def depths(pool: Pool, levels: np.ndarray) -> np.ndarray:
@@ -40,12 +56,29 @@ def _depths(parent: np.ndarray, level: np.ndarray, summits: np.ndarray) -> np.nd
     return summits - lowest
 
 
+def proportions(shape: Moments, diameters: np.ndarray) -> np.ndarray:
+    """Each region's width, how much longer than wide it is, and how little of its ellipse it fills.
+
+    Unlike the area, the last two hardly change with the threshold.
+    """
+    xx, xy, yy = shape.spread
+    length, width = (4 * np.sqrt((xx + yy + sign * np.hypot(xx - yy, 2 * xy)) / 2 + 1 / 12) for sign in (1, -1))
+    hollow = np.log(np.pi / 4 * length * width / shape.area)
+    return np.hstack(
+        [
+            soft_bins(width / diameters, 0.3, 3, 10),
+            soft_bins(np.sqrt((length - width) / diameters), 0, 2.4, 16),
+            soft_bins(np.sqrt(np.maximum(hollow, 0)), 0, 0.9, 8),
+        ]
+    )
+
+
 def intensities(pool: Pool, levels: np.ndarray) -> np.ndarray:
     """The histogram of the levels in each region."""
     return _shares(pool.tally(pool.owner, levels.astype(int) * _INTENSITY_BINS // 256, _INTENSITY_BINS))
 
 
-def boundaries(pool: Pool, levels: np.ndarray, middles: np.ndarray) -> np.ndarray:
+def boundaries(pool: Pool, levels: np.ndarray, shape: Moments) -> np.ndarray:
     """Histograms of how far the level drops from each region's boundary to two dilations of it, then its shape.
 
     The shape is a polar histogram of the boundary, turned to the region's long axis and scaled to its size.
@@ -53,11 +86,8 @@ def boundaries(pool: Pool, levels: np.ndarray, middles: np.ndarray) -> np.ndarra
     discs = [cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * r + 1,) * 2) for r in (1, *_DROP_RADII)]
     lowest, *outside = (cv2.erode(levels, disc) for disc in discs)
     drops = np.stack([np.minimum(np.sqrt((levels - plane) / 2.5).astype(int), _DROP_BINS - 1) for plane in outside])
-    y, x = np.indices(levels.shape)
-    area, xx, xy, yy = pool.sums(x * x, x * y, y * y).T
-    mx, my = middles.T
-    axes = np.arctan2(2 * (xy / area - mx * my), (xx - yy) / area - mx**2 + my**2) / 2
-    frames = np.column_stack([middles, axes, np.sqrt(area / np.pi)])
+    xx, xy, yy = shape.spread
+    frames = np.column_stack([shape.middles, np.arctan2(2 * xy, xx - yy) / 2, np.sqrt(shape.area / np.pi)])
     counts = _walk_boundaries(pool.parent, pool.level, pool.owner, lowest, drops, frames)
     return np.hstack([_shares(part) for part in np.split(counts, [_DROP_BINS, 2 * _DROP_BINS], 1)])
 

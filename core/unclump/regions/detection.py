@@ -12,9 +12,10 @@ from unclump.image import Image
 from unclump.progress import Progress, each, silent
 from unclump.regions.inference import best_labelling, margins
 from unclump.regions.model import Model
+from unclump.regions.outlines import snapped
 from unclump.regions.survey import Survey
 
-_SURE_MARGIN = 1.0  # the margin at which a clump's size is about three times as likely right as wrong
+_MARGIN_ODDS = 1.5  # the log odds that a clump's size gains for each unit of the SVM's margin
 
 
 class Found(NamedTuple):
@@ -23,7 +24,7 @@ class Found(NamedTuple):
     centres: np.ndarray
     rays: np.ndarray
     classes: np.ndarray
-    scores: np.ndarray
+    support: np.ndarray
     leads: np.ndarray  # true for the first object of each clump
     sureness: np.ndarray  # of each object's clump
 
@@ -36,9 +37,10 @@ def choose(model: Model, survey: Survey, core: Rect) -> Found:
     scores = model.scores(survey.features)
     labels = best_labelling(survey.pool.parent, scores) * survey.centred_in(core)
     sizes, objects = labels[labels > 0], survey.objects_in(labels)
-    sureness = np.repeat(1 / (1 + np.exp(-margins(scores, labels) / _SURE_MARGIN)), sizes)
     leads = np.diff(np.repeat(np.arange(len(sizes)), sizes), prepend=-1) > 0
-    return Found(objects.centres, objects.rays, objects.classes, objects.support * sureness, leads, sureness)
+    odds = np.minimum.reduceat(objects.odds, np.flatnonzero(leads)) + _MARGIN_ODDS * (margins(scores, labels) - 1)
+    sureness = 1 / (1 + np.exp(-np.clip(odds, -30, 30)))
+    return Found(objects.centres, objects.rays, objects.classes, objects.support, leads, np.repeat(sureness, sizes))
 
 
 def detect(image: Image, model: Model, progress: Progress = silent) -> Detections:
@@ -54,10 +56,11 @@ def detect(image: Image, model: Model, progress: Progress = silent) -> Detection
     centres = np.clip(found.centres, 0, last)
     keep = model.viewer.camera.counts(centres)
     _, firsts, clumps = np.unique(np.cumsum(found.leads)[keep], return_index=True, return_inverse=True)
-    rings = found.centres[keep, None] + found.rays[keep, :, None] * (DIRECTIONS / view.scale)
+    rays = snapped(image, found.centres[keep], found.rays[keep] / view.scale.mean())
+    rings = found.centres[keep, None] + rays[..., None] * DIRECTIONS
     return Detections(
         centres=centres[keep],
-        scores=found.scores[keep],
+        scores=(found.support * found.sureness)[keep],
         classes=found.classes[keep],
         frames=np.full(len(clumps), image.frame),
         outlines=Outlines.from_array(np.clip(rings, -0.5, last + 0.5)),

@@ -21,27 +21,31 @@ _FINAL_WINDOWS = 24
 
 def estimate_diameter(examples: Sequence[Example], network: LearnedSurface, camera: Camera) -> float:
     """Find the scale at which the starting network sees objects at the dots, and measure them there."""
-    places = [(example, dot) for example in examples for dot in example.dots.points]
+    dotted = [example for example in examples if len(example.dots)]
 
     def look(guesses: Sequence[float], windows: int) -> list[tuple[float, float]]:
-        chosen = np.unique((np.arange(windows) + 0.5) * len(places) // windows).astype(int)
-        seen = [[_window(*places[i], guess, network, camera) for guess in guesses] for i in chosen]
+        """For each guess, how well it fits, and the middle of the range of sizes that it shows."""
+        places = [divmod((k + 0.5) * len(dotted) / windows, 1) for k in range(windows)]
+        chosen = dict.fromkeys((dotted[int(i)], int(share * len(dotted[int(i)].dots))) for i, share in places)
+        seen = [[_window(e, e.dots.points[dot], guess, network, camera) for guess in guesses] for e, dot in chosen]
         return [
-            (float(np.mean(fits)), float(np.median(np.concatenate(sizes))))
+            (float(np.mean(fits)), float(np.sqrt(np.prod(np.quantile(sizes, [0.2, 0.8])))))
             for fits, sizes in (zip(*column, strict=True) for column in zip(*seen, strict=True))
         ]
 
     widest = max(max(example.image.width, example.image.height) for example in examples)
     _, diameter = max(look([guess for guess in _GUESSES if guess <= max(widest / 1.5, _GUESSES[0])], _WINDOWS))
-    return round(look([max(diameter * camera.typical_size(), _GUESSES[0])], _FINAL_WINDOWS)[0][1], 1)
+    for _ in range(2):
+        diameter = max(look([diameter * camera.typical_size()], _FINAL_WINDOWS)[0][1], _GUESSES[0])
+    return round(diameter, 1)
 
 
 def _window(
     example: Example, dot: np.ndarray, guess: float, network: LearnedSurface, camera: Camera
-) -> tuple[float, np.ndarray]:
-    """How well the surface around one dot fits the dots there, and the diameter of the object at each."""
+) -> tuple[float, float]:
+    """How well the surface around one dot fits the dots there, and their objects' median diameter."""
     image, zoom = example.image, _SEEN_AT / guess
-    x, y = np.clip(dot.astype(int), 0, [image.width - 1, image.height - 1])
+    x, y = np.clip(np.rint(dot).astype(int), 0, [image.width - 1, image.height - 1])
     rect = Rect(x, y, x + 1, y + 1).grown(int(_SIDE / zoom / 2)).within(image.rect)
     pixels = image.cut(rect).resized(max(1, round(rect.width * zoom)), max(1, round(rect.height * zoom)))
     colours = normalised(pixels, channel_gains([pixels]), whole_numbers=image.dtype.kind in "ui")
@@ -55,4 +59,4 @@ def _window(
     near = bumps((dots + MARGIN) / 3, heights.shape[1] // 3 + 1, heights.shape[0] // 3 + 1) > 0.4
     seen = heights * near.repeat(3, 0).repeat(3, 1)[: heights.shape[0], : heights.shape[1]]
     fit = 2 * (seen * wanted).sum() / ((seen**2).sum() + (wanted**2).sum() + 1e-9)
-    return float(fit), sizes / zoom / camera.sizes_at(points)
+    return float(fit), float(np.median(sizes / zoom / camera.sizes_at(points)))

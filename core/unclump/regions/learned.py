@@ -8,8 +8,9 @@ import cv2
 import numpy as np
 from numba import njit
 
+from unclump.geometry import values_at
 from unclump.regions.network import unet
-from unclump.regions.network.crops import EDGE, planes_of
+from unclump.regions.network.crops import EDGE, bumps, planes_of
 from unclump.regions.split import split
 from unclump.regions.survey import Objects, Survey, soft_bins
 from unclump.regions.tree import Pool, Thinning, accumulated, holders, stable_regions
@@ -22,7 +23,8 @@ _LEVELS_TO_DOUBLE = 10
 _THINNING = Thinning(smallest=2, largest=np.inf, delta=2, growth=np.inf)
 _MASSES = (0.08, 8.5)  # of a candidate region, in objects
 _SMOOTH = 0.8
-_BUMP = 1.8
+_AROUND = 3.5  # working pixels over which the surface is compared with the bumps of what was found
+_ODDS = (4.2, 26.0, 20.0)  # of a perfect fit; less, for misplaced mass and for mass left over. Fitted on simulations
 
 
 def planes(view: View) -> np.ndarray:
@@ -82,13 +84,21 @@ class LearnedSurface:
 
         def objects_in(labels: np.ndarray) -> Objects:
             region = holders(pool.parent, labels > 0)[pool.owner]
-            centres, _, masses = split(region, labels[labels > 0], heights, _BUMP)
+            centres, _, masses = split(region, labels[labels > 0], heights, 1.0)
             rays, chances = self.describe(features, centres - MARGIN)
-            return Objects(centres - MARGIN, rays, chances.argmax(1), np.minimum(masses / unet.BUMP_MASS, 1))
+            support = np.minimum(masses / unet.BUMP_MASS, 1)
+            return Objects(centres - MARGIN, rays, chances.argmax(1), support, _odds(heights, centres))
 
         return Survey(
             heights, MARGIN, pool, _features(pool, moments), moments[:, 1:3] / moments[:, :1] - MARGIN, objects_in
         )
+
+
+def _odds(heights: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """The log odds that the count is right around each centre: high where the bumps explain the surface."""
+    rest = heights[::2, ::2] - bumps(centres, *heights.shape[::-1], step=2)
+    misplaced, left = (values_at(cv2.GaussianBlur(p, (0, 0), _AROUND / 2), centres / 2) for p in (np.abs(rest), rest))
+    return _ODDS[0] - _ODDS[1] * misplaced - _ODDS[2] * np.abs(left)
 
 
 def _features(pool: Pool, moments: np.ndarray) -> np.ndarray:

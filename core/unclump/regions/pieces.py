@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -28,10 +29,16 @@ class Piece:
     dots: np.ndarray
     classes: np.ndarray
 
+    @cached_property
+    def answered(self) -> np.ndarray:
+        """Where the core is known."""
+        mask = np.zeros_like(self.known)
+        mask[self.core.slices] = self.known[self.core.slices]
+        return mask
+
     def teaches(self, points: np.ndarray) -> np.ndarray:
         """Which points lie where this piece has the whole truth."""
-        points = np.clip(points, 0, np.array(self.known.shape[::-1]) - 1)
-        return values_at(self.known, points) & self.core.holds(points)
+        return values_at(self.answered, points)
 
     @property
     def taught(self) -> np.ndarray:

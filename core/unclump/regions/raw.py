@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -13,83 +13,121 @@ from unclump.regions import descriptors
 from unclump.regions.split import split
 from unclump.regions.ssvm import LARGEST_TUPLE
 from unclump.regions.survey import Objects, Survey, soft_bins
-from unclump.regions.tree import Thinning, holders, stable_regions
+from unclump.regions.tree import Pool, Thinning, holders, stable_regions
 from unclump.regions.view import View
 
-_AREAS = (0.08, 2.5 * LARGEST_TUPLE)  # of a candidate region, in objects
+_AREAS = (0.15, 13.0)  # of a candidate region, in objects
 _AREA_BINS = 150
 _DELTA, _GROWTH = 3, 1.25
-_LEAST_CONTRAST = 0.1  # from a region's summit to where it joins the rest, on the scale of -1 to 1
-_IMAGE_BLUR, _CHANGE_BLUR = 0.6, 1.0
-_WORDS = 48
+_LEVELS = 105  # to one unit of brightness, which runs from -1 to 1
+_LEAST_CONTRAST = 0.1  # from a region's summit to the foot of its tree
+_LEAST_CHANGE = 0.04  # a video's flicker stays below this
+_BLUR = 0.6
+_ODDS = 2.5  # that a tuple chosen with the full margin has the right size
+_WORDS = 128
 _WORD_SAMPLE = 20_000
+_FINE_AREA, _SHAPE = 0.2, 0.5  # these features are many and noisy, so are scaled to be learned more slowly
 
 
 @dataclass(frozen=True, eq=False)
 class RawSurface:
-    """`mix` weighs the channels so that objects are bright. `words` are the visual words of a video."""
+    """The extremal regions of the image, described as the paper describes them."""
 
     diameter: float  # in working pixels
-    mix: np.ndarray
-    words: np.ndarray | None = None
+    mix: np.ndarray  # of the channels, such that objects are bright
+    words: np.ndarray | None = None  # the visual words of a video
+    posture: tuple[float, float, float] = (1.0, 0.0, 0.0)  # height over width; x and y from the middle to the dot
 
     @classmethod
     def fitted(
         cls, views: Sequence[View], dots: Sequence[np.ndarray], diameter: float, rng: np.random.Generator
     ) -> RawSurface:
-        """Take the polarity and colour of the objects from the dots, and the visual words from a video."""
-        if views[0].change is not None:
-            from sklearn.cluster import KMeans
+        """Take the objects' polarity and colour from the dots or, in a video, their visual words and posture."""
+        if views[0].change is None:
+            steps = [
+                values_at(view.colours - np.atleast_3d(cv2.GaussianBlur(view.colours, (0, 0), diameter)), points)
+                for view, points in zip(views, dots, strict=True)
+            ]
+            contrast = np.concatenate(steps).mean(0)
+            return cls(diameter, contrast / (np.abs(contrast).sum() + 1e-12))
 
-            each = _WORD_SAMPLE // len(views) + 1
-            patches = np.concatenate([_moving_patches(view, each, rng) for view in views])
-            means = KMeans(min(_WORDS, len(patches)), n_init=1, max_iter=20, random_state=rng.integers(2**31))
-            return cls(diameter, np.ones(views[0].colours.shape[2]), means.fit(patches).cluster_centers_)
-        steps = [
-            values_at(view.colours - np.atleast_3d(cv2.GaussianBlur(view.colours, (0, 0), diameter)), points)
-            for view, points in zip(views, dots, strict=True)
-        ]
-        contrast = np.concatenate(steps).mean(0)
-        return cls(diameter, contrast / (np.abs(contrast).sum() + 1e-12))
+        from sklearn.cluster import KMeans
+
+        patches = np.concatenate([_moving_patches(view, _WORD_SAMPLE // len(views) + 1, rng) for view in views])
+        means = KMeans(_WORDS, n_init=1, max_iter=20, random_state=rng.integers(2**31)).fit(patches)
+        surface = cls(diameter, np.ones(views[0].colours.shape[2]), means.cluster_centers_)
+        postures = np.concatenate([surface._postures(view, points) for view, points in zip(views, dots, strict=True)])
+        return replace(surface, posture=tuple(np.median(postures, 0).tolist())) if len(postures) else surface
 
     @property
     def feature_count(self) -> int:
         grey = np.zeros((8, 8, len(self.mix)), np.float32)
-        return self.survey(
-            View(grey, None if self.words is None else grey, None, np.ones(2), np.zeros(2))
-        ).features.shape[1]
+        view = View(grey, None if self.words is None else grey, None, np.ones(2), np.zeros(2))
+        return self.survey(view).features.shape[1]
+
+    @property
+    def _disc(self) -> float:
+        return np.pi * self.diameter**2 / 4
+
+    def _regions(self, view: View) -> tuple[np.ndarray, np.ndarray, Pool]:
+        if view.change is None:
+            heights = _blurred(view.colours @ self.mix, _BLUR)
+            levels = np.clip((heights + 1.1) * _LEVELS, 0, 255).astype(np.uint8)
+        else:
+            heights = _change(view) - 1
+            levels = np.clip(np.sqrt(np.maximum(heights + 1 - _LEAST_CHANGE, 0)) * 1.7 * _LEVELS, 0, 255).astype(
+                np.uint8
+            )
+        pool = stable_regions(levels, Thinning(_AREAS[0] * self._disc, _AREAS[1] * self._disc, _DELTA, _GROWTH))
+        return heights, levels, pool.only(descriptors.depths(pool, levels) >= _LEAST_CONTRAST * _LEVELS)
+
+    def _postures(self, view: View, dots: np.ndarray) -> np.ndarray:
+        """The posture of each region that is about one object's size and holds one dot."""
+        _, levels, pool = self._regions(view)
+        area, middles, (xx, _, yy) = descriptors.moments(pool)
+        holding, sizes = values_at(pool.owner, dots), _sizes(view)
+        at = np.zeros((2, *levels.shape))
+        x, y = np.clip(np.rint(dots).astype(int), 0, np.array(levels.shape[::-1]) - 1).T
+        at[:, y, x] = dots.T
+        size = values_at(sizes, middles)
+        lone = (pool.tally(holding)[:, 0] == 1) & (np.abs(np.log(area / (self._disc * size**2))) < 0.5)
+        offsets = (pool.sums(*at)[:, 1:] - middles) / size[:, None]
+        return np.column_stack([np.sqrt((yy + 0.1) / (xx + 0.1)), offsets])[lone]
 
     def survey(self, view: View) -> Survey:
-        heights = _change(view) - 1 if view.change is not None else _blurred(view.colours @ self.mix, _IMAGE_BLUR)
-        levels = np.clip((heights + 1.1) * 105, 0, 255).astype(np.uint8)
-        disc = np.pi * self.diameter**2 / 4
-        pool = stable_regions(levels, Thinning(_AREAS[0] * disc, _AREAS[1] * disc, _DELTA, _GROWTH))
-        pool = pool.only(descriptors.depths(pool, levels) >= _LEAST_CONTRAST * 105)
-
-        rows, columns = np.indices(levels.shape)
-        weight = np.ones_like(heights) if view.sizes is None else view.sizes**-2
-        area, x, y, scaled = pool.sums(columns, rows, weight).T
-        middles = np.column_stack([x, y]) / area[:, None]
+        heights, levels, pool = self._regions(view)
+        sizes = _sizes(view)
+        moments = descriptors.moments(pool)
+        area = pool.sums(sizes**-2)[:, 1] / self._disc
         parts = [
-            soft_bins(np.log(scaled / disc), *np.log(_AREAS), _AREA_BINS),
-            soft_bins(np.log(scaled / disc), *np.log(_AREAS), _AREA_BINS // 8),
+            _FINE_AREA * soft_bins(np.log(area), *np.log(_AREAS), _AREA_BINS),
+            soft_bins(np.log(area), *np.log(_AREAS), _AREA_BINS // 8),
             descriptors.intensities(pool, levels),
             soft_bins(pool.leaf_counts(), 1, LARGEST_TUPLE, LARGEST_TUPLE),
+            descriptors.proportions(moments, self.diameter * values_at(sizes, moments.middles)),
             np.ones((len(pool), 1)),
         ]
         if self.words is None:
-            parts.append(descriptors.boundaries(pool, levels, middles))
+            parts.append(_SHAPE * descriptors.boundaries(pool, levels, moments))
         else:
-            parts.append(descriptors.visual_words(pool, _patches(view), self.words, weight / disc))
-            parts.append(descriptors.edge_orientations(pool, view.colours.mean(2), np.sqrt(weight) / self.diameter))
+            parts.append(descriptors.visual_words(pool, _patches(view), self.words, sizes**-2 / self._disc))
+            parts.append(
+                _SHAPE * descriptors.edge_orientations(pool, view.colours.mean(2), 1 / (sizes * self.diameter))
+            )
 
         def objects_in(labels: np.ndarray) -> Objects:
             region = holders(pool.parent, labels > 0)[pool.owner]
-            centres, cells, _ = split(region, labels[labels > 0], np.ones_like(heights), 0.0)
-            rays = rays_within(cells, centres, 2 * self.diameter)
-            return Objects(centres, rays, np.zeros(len(centres), int), np.ones(len(centres)))
+            above = (levels - np.append(pool.level[labels > 0], 0)[region] + 1).astype(np.float32)
+            centres, cells, _ = split(region, labels[labels > 0], np.sqrt(above), self.posture[0])
+            dots = centres + np.outer(values_at(sizes, centres), self.posture[1:])
+            rays = rays_within(cells, dots, 2 * self.diameter)
+            return Objects(dots, rays, np.zeros(len(dots), int), np.ones(len(dots)), np.full(len(dots), _ODDS))
 
-        return Survey(heights, 0, pool, np.hstack(parts, dtype=np.float32), middles, objects_in)
+        return Survey(heights, 0, pool, np.hstack(parts, dtype=np.float32), moments.middles, objects_in)
+
+
+def _sizes(view: View) -> np.ndarray:
+    return np.ones(view.colours.shape[:2], np.float32) if view.sizes is None else view.sizes
 
 
 def _blurred(plane: np.ndarray, sigma: float) -> np.ndarray:
@@ -98,7 +136,7 @@ def _blurred(plane: np.ndarray, sigma: float) -> np.ndarray:
 
 def _change(view: View) -> np.ndarray:
     assert view.change is not None
-    return _blurred(np.abs(view.change).mean(2), _CHANGE_BLUR)
+    return _blurred(np.abs(view.change).mean(2), _BLUR)
 
 
 def _patches(view: View) -> np.ndarray:

@@ -1,19 +1,20 @@
-"""Placing the objects of a tuple within its region."""
+"""Placing the objects of a tuple within its region, by k-means on the region's pixels."""
 
 from __future__ import annotations
 
 import numpy as np
 from numba import njit
 
-_ROUNDS = 12
+_ROUNDS = 20
+_SETTLED = 0.02  # pixels
 
 
 @njit(cache=True, nogil=True)
-def split(region: np.ndarray, sizes: np.ndarray, mass: np.ndarray, bump: float) -> tuple[np.ndarray, ...]:
+def split(region: np.ndarray, sizes: np.ndarray, mass: np.ndarray, tallness: float) -> tuple[np.ndarray, ...]:
     """Centres, region by region; a label image of the pixels nearest to each, from 1; and their mass.
 
-    `region` numbers each pixel's region, or is -1, and region i holds `sizes[i]` objects. They are placed
-    by k-means on the pixels, weighted by `mass`. With a `bump`, Gaussians of that width are then fitted.
+    `region` numbers each pixel's region, or is -1, and region i holds `sizes[i]` objects. Pixels weigh
+    their `mass`. Distances in y count `tallness` times less, so that upright objects are parted side by side.
     """
     height, width = region.shape
     starts = np.zeros(len(sizes) + 2, np.int64)
@@ -25,7 +26,7 @@ def split(region: np.ndarray, sizes: np.ndarray, mass: np.ndarray, bump: float) 
         for x in range(width):
             if region[y, x] >= 0:
                 at = starts[region[y, x] + 1]
-                pixels[at, 0], pixels[at, 1], pixels[at, 2] = x, y, mass[y, x]
+                pixels[at, 0], pixels[at, 1], pixels[at, 2] = x, y / tallness, mass[y, x]
                 starts[region[y, x] + 1] += 1
 
     centres, masses = np.empty((sizes.sum(), 2)), np.zeros(sizes.sum())
@@ -34,13 +35,13 @@ def split(region: np.ndarray, sizes: np.ndarray, mass: np.ndarray, bump: float) 
         own, placed = pixels[starts[r] : starts[r + 1]], centres[first : first + sizes[r]]
         _seed(own, placed)
         _k_means(own, placed)
-        if bump:
-            _fit_bumps(own, placed, bump)
         for i in range(len(own)):
             nearest = first + _nearest(own[i, 0], own[i, 1], placed)[0]
-            cells[int(own[i, 1]), int(own[i, 0])] = nearest + 1
+            cells[round(own[i, 1] * tallness), int(own[i, 0])] = nearest + 1
             masses[nearest] += own[i, 2]
         first += sizes[r]
+    for k in range(len(centres)):
+        centres[k, 1] *= tallness
     return centres, cells, masses
 
 
@@ -69,46 +70,16 @@ def _seed(pixels: np.ndarray, centres: np.ndarray) -> None:
 @njit(cache=True, nogil=True)
 def _k_means(pixels: np.ndarray, centres: np.ndarray) -> None:
     for _ in range(_ROUNDS if len(centres) > 1 else 1):
-        sums = np.zeros((len(centres), 3))
+        sums, moved = np.zeros((len(centres), 3)), 0.0
         for i in range(len(pixels)):
             x, y, weight = pixels[i, 0], pixels[i, 1], pixels[i, 2]
             k = _nearest(x, y, centres)[0]
             sums[k, 0] += weight * x
             sums[k, 1] += weight * y
             sums[k, 2] += weight
-        if _move(centres, sums) < 0.02:
-            break
-
-
-@njit(cache=True, nogil=True)
-def _fit_bumps(pixels: np.ndarray, centres: np.ndarray, sigma: float) -> None:
-    """Mean shift, in which the centres share each pixel as a mixture of Gaussians would."""
-    shares = np.empty(len(centres))
-    for _ in range(_ROUNDS):
-        sums = np.zeros((len(centres), 3))
-        for i in range(len(pixels)):
-            x, y, weight = pixels[i, 0], pixels[i, 1], pixels[i, 2]
-            whole = 1e-30
-            for k in range(len(centres)):
-                distance = ((x - centres[k, 0]) ** 2 + (y - centres[k, 1]) ** 2) / sigma**2
-                shares[k] = max(0.0, 1 - distance / 16) ** 8  # nearly exp(-distance / 2)
-                whole += shares[k]
-            for k in range(len(centres)):
-                pull = weight * shares[k] * np.sqrt(shares[k]) / whole
-                sums[k, 0] += pull * x
-                sums[k, 1] += pull * y
-                sums[k, 2] += pull
-        if _move(centres, sums) < 0.05:
-            break
-
-
-@njit(cache=True, nogil=True)
-def _move(centres: np.ndarray, sums: np.ndarray) -> float:
-    """Put each centre at its weighted mean, and tell the longest move."""
-    longest = 0.0
-    for k in range(len(centres)):
-        if sums[k, 2] > 0:
-            for axis in range(2):
-                longest = max(longest, abs(sums[k, axis] / sums[k, 2] - centres[k, axis]))
+        for k in range(len(centres)):
+            for axis in range(2 if sums[k, 2] > 0 else 0):
+                moved = max(moved, abs(sums[k, axis] / sums[k, 2] - centres[k, axis]))
                 centres[k, axis] = sums[k, axis] / sums[k, 2]
-    return longest
+        if moved < _SETTLED:
+            break

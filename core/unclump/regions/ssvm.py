@@ -16,6 +16,7 @@ from unclump.progress import Progress, part, silent
 from unclump.regions.inference import Penalty, best_labelling, best_truth, loss_table, most_violating
 from unclump.regions.tree import holders, thinned
 
+_KINSHIP = 2.0  # the distance in tuple size over which weights are shared
 _BLOCK = 120  # regions in one block of the solver
 _SETTLED = 0.02  # the share of the true regions that may still change when the latent rounds stop
 _START_SAMPLE = 8000
@@ -46,6 +47,8 @@ class Learning:
     latent: bool = True
     largest: int | None = None  # D; None takes it from the data
     rounds: int = 3
+    sharing: float = 0.0  # how much neighbouring tuple sizes learn from each other's examples
+    detail: float = 0.0  # what the latent step adds for each region, so that small tuples win close calls
 
 
 def choose_largest(samples: Sequence[Sample]) -> int:
@@ -93,7 +96,9 @@ def fit(
 
     def impute() -> list[np.ndarray]:
         """Without the latent step, the truth is the labelling with the most regions."""
-        scores = (b.features @ weights.T if learning.latent else np.ones(len(weights)) for b in blocks)
+        scores = (
+            b.features @ weights.T + learning.detail if learning.latent else np.ones(len(weights)) for b in blocks
+        )
         return [best_truth(b.parent, s, table) for b, s, table in zip(blocks, scores, losses, strict=True)]
 
     truths = impute()
@@ -118,6 +123,9 @@ def frank_wolfe(
 ) -> np.ndarray:
     """The structured SVM for fixed truths (Lacoste-Julien et al. 2013), with later passes weighted more."""
     sizes = np.arange(1, len(prior) + 1)[:, None]
+    kinship = (np.eye(len(prior)) + learning.sharing * np.exp(-((sizes - sizes.T) ** 2) / (2 * _KINSHIP**2))).astype(
+        np.float32
+    )
     weights, mean = prior.astype(np.float32), prior.astype(np.float32)
     shares, share_losses = np.zeros((len(blocks), *prior.shape), np.float32), np.zeros(len(blocks))
     true_losses = [_entries(table, truth) for table, truth in zip(losses, truths, strict=True)]
@@ -130,19 +138,19 @@ def frank_wolfe(
             signs = (truths[b][differ] == sizes).astype(np.float32) - (rival[differ] == sizes)
             towards = (learning.cost * signs) @ features[differ] - shares[b]
             loss_gain = learning.cost * (_entries(losses[b], rival) - true_losses[b]) - share_losses[b]
+            move = kinship @ towards
             gap = loss_gain - float(np.vdot(towards, weights))
             if gap > 0:
-                step = min(1.0, gap / (float(np.vdot(towards, towards)) + 1e-12))
-                towards *= step
-                shares[b] += towards
-                weights += towards
+                step = min(1.0, gap / (float(np.vdot(towards, move)) + 1e-12))
+                shares[b] += step * towards
+                weights += step * move
                 share_losses[b] += step * loss_gain
         mean += (weights - mean) * (3 / (done + 3))
     return mean
 
 
-def counting_bias(samples: Sequence[Sample], weights: np.ndarray, slack: float = 0.0) -> float:
-    """The score to add for each object so that the samples' count comes out right, or within `slack` objects.
+def counting_bias(samples: Sequence[Sample], weights: np.ndarray) -> float:
+    """The score to add for each object so that the samples' count comes out right.
 
     More bias trades precision for recall. Of the biases that will do, this is the nearest to 0.
     """
@@ -156,7 +164,7 @@ def counting_bias(samples: Sequence[Sample], weights: np.ndarray, slack: float =
     near, far = 0.0, float(way)
     for _ in range(10):
         middle = (near + far) / 2
-        near, far = (middle, far) if -way * excess(middle) > slack else (near, middle)
+        near, far = (middle, far) if -way * excess(middle) > 0 else (near, middle)
     return far
 
 

@@ -20,6 +20,7 @@ class Objects:
     rays: np.ndarray
     classes: np.ndarray
     support: np.ndarray  # how much of an object the surface shows at each, from 0 to 1
+    odds: np.ndarray  # the log odds that the count is right around each, by the surface alone
 
 
 @dataclass(frozen=True)

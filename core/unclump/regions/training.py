@@ -11,27 +11,17 @@ from threadpoolctl import threadpool_limits
 
 from unclump.dots import MAX_CLASSES, Example
 from unclump.errors import UnclumpError
-from unclump.evaluation import Score, match, total
-from unclump.geometry import values_at
 from unclump.progress import Progress, each, part
 from unclump.regions import ssvm
 from unclump.regions.camera import Camera
 from unclump.regions.coverage import undotted
 from unclump.regions.detection import choose
 from unclump.regions.diameter import estimate_diameter
+from unclump.regions.fitting import PAPER, Run, fit_learned, fit_raw
 from unclump.regions.learned import LearnedSurface, planes
 from unclump.regions.model import Model
-from unclump.regions.network import unet
-from unclump.regions.network.crops import Lesson, Variety
-from unclump.regions.network.tuning import Tuner, steps_for
-from unclump.regions.pieces import Piece, hold_out, pieces_of
-from unclump.regions.raw import RawSurface
-from unclump.regions.survey import Survey
+from unclump.regions.pieces import Piece, pieces_of
 from unclump.regions.view import Viewer
-
-PAPER = ssvm.Learning(cost=0.1, passes=12)
-ADAPTING = ssvm.Learning(cost=0.01, passes=8, penalty="unscaled", rounds=1)
-_FIRST_MODEL, _CHECK = 0.12, 0.6  # the shares of the network's steps after which a model is handed out
 
 
 class PartlyDotted(UnclumpError):
@@ -72,16 +62,10 @@ def train(
         rays = _first_look(examples, pieces, replace(start, viewer=viewer), options, progress)
         if not viewer.camera.video and viewer.camera.perspective is None:  # other images will have another layout
             viewer = replace(viewer, camera=Camera())
-        model, rng = (
-            replace(start, viewer=viewer, class_names=class_names, dots=dots),
-            np.random.default_rng(options.seed),
-        )
-        report = part(progress, "Learning", 0.08, 1.0)
-        if options.surface == "raw":
-            model = _train_raw(model, pieces, options.paper, rng, report, hand_out)
-        else:
-            model = _train_learned(model, pieces, rays, rng, report, hand_out)
-    report("", 1.0)
+        model = replace(start, viewer=viewer, class_names=class_names, dots=dots)
+        run = Run(model, pieces, np.random.default_rng(options.seed), part(progress, "Learning", 0.08, 1.0), hand_out)
+        model = fit_raw(run, options.paper) if options.surface == "raw" else fit_learned(run, rays)
+    run.progress("", 1.0)
     return model
 
 
@@ -123,85 +107,3 @@ def _first_look(
             "objects like them have none and would be learned as background"
         )
     return rays
-
-
-def _train_learned(
-    model: Model,
-    pieces: list[Piece],
-    rays: list[np.ndarray],
-    rng: np.random.Generator,
-    progress: Progress,
-    hand_out: Callable[[Model], None],
-) -> Model:
-    """Tune the network without the held-out dots, check it on them, and finish on all."""
-    assert isinstance(model.surface, LearnedSurface)
-    # The network goes on being asked for the outlines that it gave at the start, so as not to forget how.
-    inputs = {piece.view: (planes(piece.view), lengths) for piece, lengths in zip(pieces, rays, strict=True)}
-
-    def lessons(some: list[Piece]) -> list[Lesson]:
-        return [
-            Lesson(inputs[p.view][0], p.known.astype(np.float32), p.dots, inputs[p.view][1], p.classes) for p in some
-        ]
-
-    learn, check = hold_out(pieces, model.viewer.camera.video)
-    start = unet.widened(model.surface.weights, inputs[pieces[0].view][0].shape[2], len(model.class_names))
-    tuner = Tuner(start, steps_for(model.dots), Variety(turn=not model.viewer.camera.video), rng)
-    hand_out(replace(model, surface=LearnedSurface(tuner.advance(lessons(learn), _FIRST_MODEL, progress))))
-
-    early, _ = _adapted(model, tuner.advance(lessons(learn), _CHECK, progress), learn, rng)
-    early = replace(early, held_out=_checked(early, check, [early.surface.survey(p.view) for p in check]))
-    hand_out(early)
-    final, _ = _adapted(model, tuner.advance(lessons(pieces), 1.0, progress), pieces, rng)
-    return replace(final, held_out=early.held_out)
-
-
-def _adapted(model: Model, weights: unet.Weights, pieces: list[Piece], rng: np.random.Generator):
-    surface = LearnedSurface(weights)
-    samples = [_sample(piece, surface.survey(piece.view)) for piece in pieces]
-    tuples = ssvm.fit(samples, ADAPTING, rng, prior=model.tuples)
-    return replace(model, surface=surface, tuples=tuples, bias=ssvm.counting_bias(samples, tuples)), samples
-
-
-def _train_raw(
-    model: Model,
-    pieces: list[Piece],
-    learning: ssvm.Learning,
-    rng: np.random.Generator,
-    progress: Progress,
-    hand_out: Callable[[Model], None],
-) -> Model:
-    """The paper's method: once without the held-out dots, to check it, and once on all."""
-    surface = RawSurface.fitted(
-        [p.view for p in pieces], [p.taught for p in pieces], model.viewer.working_diameter, rng
-    )
-    surveys = {p.view: surface.survey(p.view) for p in each(pieces, "", part(progress, "", 0.0, 0.1))}
-
-    def fitted(some: list[Piece], report: Progress) -> Model:
-        samples = [_sample(piece, surveys[piece.view]) for piece in some]
-        if not any(sample.dots.any() for sample in samples):
-            raise UnclumpError("no dot lies on anything brighter or darker than its surroundings")
-        tuples = ssvm.fit(samples, learning, rng, progress=report)
-        return replace(model, surface=surface, tuples=tuples, bias=ssvm.counting_bias(samples, tuples))
-
-    learn, check = hold_out(pieces, model.viewer.camera.video)
-    early = fitted(learn, part(progress, "", 0.1, 0.5))
-    early = replace(early, held_out=_checked(early, check, [surveys[piece.view] for piece in check]))
-    hand_out(early)
-    return replace(fitted(pieces, part(progress, "", 0.5, 1.0)), held_out=early.held_out)
-
-
-def _sample(piece: Piece, survey: Survey) -> ssvm.Sample:
-    return survey.sample(piece.dots, piece.known, piece.core)
-
-
-def _checked(model: Model, pieces: list[Piece], surveys: list[Survey]) -> Score | None:
-    """The model's score on the known parts of some pieces. A pair across the edge goes where its dot is."""
-    scores = []
-    for piece, survey in zip(pieces, surveys, strict=True):
-        found, sizes = choose(model, survey, piece.view.rect).centres, piece.view.sizes
-        radius = model.viewer.working_diameter / 2 * (1 if sizes is None else values_at(sizes, piece.dots))
-        partners, taught = match(found, piece.dots, radius), piece.teaches(piece.dots)
-        matched, true = int((partners[taught] >= 0).sum()), int(taught.sum())
-        count = matched + int(piece.teaches(np.delete(found, partners[partners >= 0], 0)).sum())
-        scores.append(Score(1, count, true, matched, abs(count - true)))
-    return total(scores) if scores else None

@@ -52,7 +52,6 @@ class Thinning(NamedTuple):
     largest: float
     delta: int  # stability is how little a region grows over this many levels
     growth: float  # one region stands for those of its branch within about this ratio of areas
-    most_change: float = np.inf  # the growth, over its own area, above which a region is left out
 
 
 def extremal_regions(levels: np.ndarray) -> Pool:
@@ -117,11 +116,10 @@ def _most_stable(
     largest: float,
     delta: float,
     growth: float,
-    most_change: float,
 ) -> np.ndarray:
     keep = np.zeros(len(parent), np.bool_)
     children, child = np.zeros(len(parent), np.int32), np.zeros(len(parent), np.int32)
-    best, least, first_area = np.full(len(parent), -1), np.full(len(parent), most_change), area.copy()
+    best, least, first_area = np.full(len(parent), -1), np.full(len(parent), np.inf), area.copy()
     for i in range(len(parent)):
         if not smallest <= area[i] <= largest:
             continue
@@ -130,7 +128,8 @@ def _most_stable(
         grown = i
         while parent[grown] >= 0 and level[parent[grown]] >= level[i] - delta:
             grown = parent[grown]
-        change = area[grown] / area[i] - 1
+        # Below the lowest level, nothing is known of how a region grows.
+        change = area[grown] / area[i] - 1 if level[i] > delta else largest
         if change <= least[i]:
             if best[i] >= 0:
                 keep[best[i]] = False

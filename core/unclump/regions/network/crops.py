@@ -38,6 +38,7 @@ class Variety:
     offset: float = 0.08
     tint: float = 0.04
     noise: float = 0.01
+    piled: float = 0.0  # the share that is two crops added up, which makes more and larger clumps
 
 
 def planes_of(colours: np.ndarray, *extras: np.ndarray) -> np.ndarray:
@@ -47,10 +48,10 @@ def planes_of(colours: np.ndarray, *extras: np.ndarray) -> np.ndarray:
     return cv2.merge([*rgb, np.ones_like(channels[0]), *channels[3:], *extras])
 
 
-def bumps(dots: np.ndarray, width: int, height: int) -> np.ndarray:
-    """The surface that the network should give: a Gaussian of height 1 at each dot."""
-    across = np.exp(-np.minimum((np.arange(width) - dots[:, :1]) ** 2 / (2 * SIGMA**2), 20), dtype=np.float32)
-    down = np.exp(-np.minimum((np.arange(height) - dots[:, 1:]) ** 2 / (2 * SIGMA**2), 20), dtype=np.float32)
+def bumps(dots: np.ndarray, width: int, height: int, step: int = 1) -> np.ndarray:
+    """The surface that the network should give: a Gaussian of height 1 at each dot, every `step` pixels."""
+    across = np.exp(-np.minimum((np.arange(0, width, step) - dots[:, :1]) ** 2 / (2 * SIGMA**2), 20), dtype=np.float32)
+    down = np.exp(-np.minimum((np.arange(0, height, step) - dots[:, 1:]) ** 2 / (2 * SIGMA**2), 20), dtype=np.float32)
     return down.T @ across
 
 
@@ -59,6 +60,11 @@ def batch_of(
 ) -> Batch:
     """One crop around each place, which is a lesson and a point of it."""
     crops = [_crop(lesson, centre, side, variety, rng) for lesson, centre in places]
+    if variety.piled:
+        crops = [
+            _piled(c, _crop(*places[i - 1], side, variety, rng)) if rng.random() < variety.piled else c
+            for i, c in enumerate(crops)
+        ]
     points = [_aim(crop, rng) for crop in crops]
     return Batch(
         planes=np.stack([crop.planes for crop in crops]),
@@ -80,11 +86,14 @@ def _crop(lesson: Lesson, centre: np.ndarray, side: int, variety: Variety, rng: 
     matrix, size = np.column_stack([linear, shift]), (side, side)
 
     planes = by_fours(lambda some: cv2.warpAffine(some, matrix, size, flags=cv2.INTER_CUBIC), lesson.planes)
-    colours = np.exp(rng.normal(0, variety.gain)) * (np.eye(3) + rng.normal(0, variety.tint, (3, 3)))
-    offsets = rng.normal(0, variety.offset) + rng.normal(0, variety.tint, 3)
+    gain = np.exp(rng.normal(0, variety.gain))
+    colours = gain * (np.eye(3) + rng.normal(0, variety.tint, (3, 3)))
+    offset = rng.normal(0, variety.offset)
+    offsets = offset + rng.normal(0, variety.tint, 3)
     noise = rng.standard_normal((side, side, 1), np.float32) * np.float32(abs(rng.normal(0, variety.noise)))
     inside = planes[..., INSIDE : INSIDE + 1]
     planes[..., :INSIDE] = planes[..., : INSIDE + 1] @ np.vstack([colours, offsets], dtype=np.float32) + noise * inside
+    planes[..., INSIDE + 1 :] = gain * planes[..., INSIDE + 1 :] + offset * inside
 
     known = cv2.warpAffine(lesson.known, matrix, size, flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
     known[:EDGE] = known[-EDGE:] = known[:, :EDGE] = known[:, -EDGE:] = 0
@@ -92,6 +101,25 @@ def _crop(lesson: Lesson, centre: np.ndarray, side: int, variety: Variety, rng: 
     near = Rect(0, 0, side, side).grown(int(3 * SIGMA)).holds(dots)
     sources = ANGLES - angle if mirror > 0 else np.pi - (ANGLES - angle)
     return Lesson(planes, known, dots[near], zoom * rays_towards(lesson.rays[near], sources), lesson.classes[near])
+
+
+def _piled(under: Lesson, over: Lesson) -> Lesson:
+    """Two crops as one double exposure, on a sensor that saturates where either did."""
+    both = (under.planes[..., INSIDE] > 0.5) & (over.planes[..., INSIDE] > 0.5)
+    if not both.any():
+        return under
+    planes = under.planes.copy()
+    first, second = planes[both, :INSIDE].T.copy(), over.planes[both, :INSIDE].T.copy()
+    low, high = np.minimum(first, second).min(1, keepdims=True), np.maximum(first, second).max(1, keepdims=True)
+    planes[both, :INSIDE] = np.clip(first + second - np.median(second[:, ::7], 1, keepdims=True), low, high).T
+    there = values_at(both, over.dots)
+    return Lesson(
+        planes,
+        under.known * over.known,
+        np.concatenate([under.dots, over.dots[there]]),
+        np.concatenate([under.rays, over.rays[there]]),
+        np.concatenate([under.classes, over.classes[there]]),
+    )
 
 
 def _aim(crop: Lesson, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -14,9 +14,8 @@ from unclump.regions.network.unet import Weights
 _MOMENTUM = 0.95
 _SQUARE_MOMENTUM = 0.99
 _COVARIANCE_MOMENTUM = 0.99
-_WATCH_EVERY, _TURN_EVERY = 3, 24
-_HEAD_RATE = 0.5
-_BIAS_RATE = 1.0
+_WATCH_EVERY, _TURN_EVERY = 3, 24  # steps between updates of the covariances, and of their axes
+_HEAD_RATE = 0.5  # a head's weights move the output directly
 
 
 class Optimiser:
@@ -34,7 +33,7 @@ class Optimiser:
             move = layer.move(slopes[name], self._steps).reshape(array.shape)
             if array.ndim == 4 and self._decay:
                 array *= 1 - rate * self._decay
-            move *= rate * {1: _BIAS_RATE, 2: _HEAD_RATE, 4: 1}[array.ndim]
+            move *= rate * (_HEAD_RATE if array.ndim == 2 else 1)
             array -= move
 
 
@@ -62,7 +61,7 @@ class _Layer:
             self.mean, self.square = _turned(self.mean, changes), _turned(self.square, [c * c for c in changes])
             self.axes = axes
         turned = _turned(slope, self.axes)
-        _adam(turned.ravel(), self.mean.ravel(), self.square.ravel(), step, _MOMENTUM, _SQUARE_MOMENTUM)
+        _adam(turned.ravel(), self.mean.ravel(), self.square.ravel(), step)
         return _turned(turned, [axis.T for axis in self.axes])
 
 
@@ -76,9 +75,10 @@ def _turned(array: np.ndarray, axes: list[np.ndarray]) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
-def _adam(slope: np.ndarray, mean: np.ndarray, square: np.ndarray, step: int, b1: float, b2: float) -> None:
+def _adam(slope: np.ndarray, mean: np.ndarray, square: np.ndarray, step: int) -> None:
     """Update the running means, and replace the slope by the move."""
-    quick, slow = np.float32((1 - b1) / (1 - b1**step)), np.float32((1 - b2) / (1 - b2**step))
+    quick = np.float32((1 - _MOMENTUM) / (1 - _MOMENTUM**step))
+    slow = np.float32((1 - _SQUARE_MOMENTUM) / (1 - _SQUARE_MOMENTUM**step))
     for i in range(len(slope)):
         mean[i] += quick * (slope[i] - mean[i])
         square[i] += slow * (slope[i] * slope[i] + np.float32(1e-14) - square[i])

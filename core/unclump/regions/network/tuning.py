@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import cv2
 import numpy as np
 
-from unclump.geometry import RAYS, values_at
+from unclump.geometry import RAYS, star_diameters, values_at
 from unclump.progress import Progress
 from unclump.regions.exposure import normalised
 from unclump.regions.network import unet
@@ -16,34 +16,57 @@ from unclump.regions.network.optimiser import Optimiser
 
 CROPS, SIDE = 4, 64
 RATE = 2e-3
-_WARM_UP = 10
-_NEAR_DOTS = 0.0  # the share of crops that are cut at a dot, and not just anywhere
+_WARM_UP = 10  # steps
+_EMPHASIS = unet.Emphasis(mass=3, rays=2, classes=30)
+_SPARSE = 1.0  # dots to a crop; with fewer, up to half of the crops are cut at a dot and not just anywhere
 _BLANK = 0.02  # the share that show only noise, so that an empty image goes on counting 0
 _AVERAGED = 0.1  # the weights handed out are a running mean over about this share of the steps
 _PLACES = 4000
 
 
-def steps_for(dots: int) -> int:
-    """More dots can be learned from for longer, before the network starts to learn them by heart."""
-    return int(np.clip(60 * dots ** (1 / 3), 150, 750))
+def steps_for(dots: int, early_f1: float = 1.0) -> int:
+    """The length of a run.
+
+    More dots can be learned from for longer before they are learned by heart. Objects that are still found
+    badly after the first steps are unlike any that the network started from, and get up to three times as long.
+    """
+    return int(np.clip(60 * dots ** (1 / 3), 150, 720) * np.interp(early_f1, (0.65, 0.8), (3, 1)))
+
+
+def variety_for(lessons: Sequence[Lesson], upright: bool) -> Variety:
+    """Crops vary as the user's objects do.
+
+    Where all objects have one size, size tells one object from two, and zooming would hide that. Where
+    objects lie on each other, piling crops up shows more of the ways in which they can.
+    """
+    from scipy.spatial import KDTree
+
+    sizes = np.concatenate([star_diameters(lesson.rays) for lesson in lessons])
+    gaps = np.concatenate([KDTree(lesson.dots).query(lesson.dots, 2)[0][:, 1] for lesson in lessons])
+    apart = gaps > np.median(sizes)
+    low, high = np.quantile(sizes[apart] if apart.sum() > 10 else sizes, [0.1, 0.9])
+    zoom = np.interp(high / low, (1.3, 2.5, 4.5), (0, 0.15, 0.3))
+    piled = np.interp(np.mean(gaps < sizes / 2), (0.05, 0.15), (0, 0.4))
+    return Variety(turn=not upright, zoom=float(zoom), piled=0.0 if upright else float(piled))
 
 
 class Tuner:
-    """A run of a fixed number of steps, which can pause to hand out its weights or to change its lessons."""
+    """A run that can pause to hand out its weights, or to change its lessons or its number of `steps`."""
 
     def __init__(self, start: unet.Weights, steps: int, variety: Variety, rng: np.random.Generator) -> None:
         self._optimiser = Optimiser({name: array.copy() for name, array in start.items()})
         self._mean = {name: array.copy() for name, array in start.items()}
-        self._steps, self._variety, self._rng, self._done = steps, variety, rng, 0
+        self.steps, self._variety, self._rng, self._done = steps, variety, rng, 0
 
     def advance(self, lessons: Sequence[Lesson], share: float, progress: Progress) -> unet.Weights:
-        """Learn from `lessons` until `share` of the run is done."""
+        """Learn from `lessons` until `share` of the run is done. Progress is that of this stretch."""
         places, weights = self._places(lessons), self._optimiser.weights
-        while self._done < share * self._steps:
-            progress("", self._done / self._steps)
+        first, last = self._done, round(share * self.steps)
+        while self._done < last:
+            progress("", (self._done - first) / (last - first))
             batch = batch_of([next(places) for _ in range(CROPS)], SIDE, self._variety, self._rng)
-            rate = RATE * min((self._done + 1) / _WARM_UP, 1 - self._done / self._steps)
-            self._optimiser.step(unet.gradient(weights, batch), rate)
+            rate = RATE * min((self._done + 1) / _WARM_UP, 1 - self._done / self.steps)
+            self._optimiser.step(unet.gradient(weights, batch, _EMPHASIS), rate)
             self._done += 1
             if self._done % 4 == 0:
                 for name, mean in self._mean.items():
@@ -58,12 +81,14 @@ class Tuner:
             dotted += [(lesson, dot) for dot in lesson.dots[values_at(lesson.known, lesson.dots) > 0]]
             pixels = rng.choice(np.flatnonzero(lesson.known), int(np.ceil(_PLACES * area / areas.sum())))
             anywhere += [(lesson, point) for point in np.column_stack(np.divmod(pixels, lesson.known.shape[1])[::-1])]
+        near_dots = np.interp(len(dotted) * SIDE**2 / areas.sum(), (0.3 * _SPARSE, 2 * _SPARSE), (0.5, 0)) * bool(
+            dotted
+        )
         while True:
             if rng.random() < _BLANK:
                 yield _blank(lessons[0].planes.shape[2], rng), np.full(2, SIDE / 2)
                 continue
-            near = rng.random() < _NEAR_DOTS
-            options = dotted if near and dotted else anywhere
+            options = dotted if rng.random() < near_dots else anywhere
             lesson, point = options[rng.integers(len(options))]
             half = np.array(lesson.known.shape[::-1]) / 2
             room = np.maximum(half - 0.35 * SIDE, 2)  # keeps most of the crop on the image

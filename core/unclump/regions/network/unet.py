@@ -8,7 +8,9 @@ there and the length of each ray from the point to its edge.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from unclump.geometry import RAYS
@@ -20,11 +22,9 @@ SIGMA = 1.5  # the width of one object's bump, in working pixels
 BUMP_MASS = 2 * np.pi * SIGMA**2  # the sum over a bump of height 1
 STRIDE = 8  # sides are multiples of this
 SMALLEST_SIDE = 64  # the kernels need 8 pixels at the coarsest level
-REACH = 64  # no output depends on a pixel further away
 BASE_PLANES = 4  # what the starting weights know: three colours, and where the image is
+_NEIGHBOURHOOD = 4.0  # working pixels
 _TYPICAL_RAY = 5.0
-_POINT_WEIGHT = 0.5  # of one object's rays or class, against one pixel of the surface
-_CLASS_WEIGHT = 2.0
 
 # Name, kernel size, inputs, outputs. A "down" halves its input first; an "up" is linear, and is added to
 # the last features of the size above.
@@ -56,6 +56,14 @@ class Batch:
     points: np.ndarray  # (points, 2)
     rays: np.ndarray  # (points, RAYS)
     classes: np.ndarray  # (points,)
+
+
+class Emphasis(NamedTuple):
+    """The weights of the loss's other parts, against one pixel of the surface."""
+
+    mass: float  # the error in the mass around a pixel
+    rays: float  # one object's outline
+    classes: float = 1.0  # one object's class
 
 
 def shapes(planes: int = BASE_PLANES, classes: int = 1) -> dict[str, tuple[int, ...]]:
@@ -132,24 +140,28 @@ def describe(weights: Weights, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return _TYPICAL_RAY * np.exp(np.clip(out[:, :RAYS], -3, 3)), odds / odds.sum(1, keepdims=True)
 
 
-def gradient(weights: Weights, batch: Batch) -> Weights:
+def gradient(weights: Weights, batch: Batch, emphasis: Emphasis) -> Weights:
     """The gradient of the loss, summed over the batch.
 
     The surface's loss is the one whose slope at the logit is the error in height. It is convex, and its
     minimum is the mean height, so that mass on the surface is an expected count. Log ray lengths have a
-    Huber loss, and classes the cross-entropy.
+    Huber loss, and classes the cross-entropy. An emphasis on mass adds the blurred error to the slope, which
+    leaves that minimum where it is but gets the count right before the exact position.
     """
     tape: list[tuple[np.ndarray, np.ndarray]] = []
     features = trunk(weights, batch.planes, tape)
     flat = features.reshape(-1, _WIDTH)
     error = (surface_of(weights, features) - batch.surface) * batch.known
+    if emphasis.mass:
+        around = [cv2.GaussianBlur(crop, (0, 0), _NEIGHBOURHOOD, borderType=cv2.BORDER_CONSTANT) for crop in error]
+        error += emphasis.mass * batch.known * np.stack(around)
     error = kernels.fold(error[..., None], 4).reshape(-1, 4)
 
     rows = features_at(features, batch.points, batch.crop)
     rays, chances = describe(weights, rows)
     chances[np.arange(len(rows)), batch.classes] -= 1
-    ray_error = np.clip(np.log(rays / batch.rays) / 0.1, -1, 1) * (4 / RAYS)
-    point_error = _POINT_WEIGHT * np.hstack([ray_error, _CLASS_WEIGHT * chances], dtype=np.float32)
+    ray_error = np.clip(np.log(rays / batch.rays) / 0.1, -1, 1) * (emphasis.rays / RAYS)
+    point_error = np.hstack([ray_error, emphasis.classes * chances], dtype=np.float32)
 
     slopes = {"surface": flat.T @ error, "surface_bias": error.sum(0)}
     slopes |= {"point": rows.T @ point_error, "point_bias": point_error.sum(0)}

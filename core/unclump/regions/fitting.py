@@ -1,0 +1,126 @@
+"""The two ways of fitting a model to dotted pieces: the learned surface, and the paper's raw one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from unclump.errors import UnclumpError
+from unclump.evaluation import Score, match, total
+from unclump.geometry import values_at
+from unclump.progress import Progress, each, part
+from unclump.regions import ssvm
+from unclump.regions.detection import choose
+from unclump.regions.learned import LearnedSurface, planes
+from unclump.regions.model import Model
+from unclump.regions.network import unet
+from unclump.regions.network.crops import Lesson
+from unclump.regions.network.tuning import Tuner, steps_for, variety_for
+from unclump.regions.pieces import Piece, hold_out
+from unclump.regions.raw import RawSurface
+from unclump.regions.survey import Survey
+
+PAPER = ssvm.Learning(cost=0.04, passes=30, rounds=4, sharing=20, detail=0.5)
+_ADAPTING = ssvm.Learning(cost=0.05, passes=8, penalty="unscaled", rounds=1)
+_FIRST, _SECOND = 0.15, 0.6  # the shares of the network's steps after which a model is handed out
+_EARLY_DOTS, _FINAL_DOTS = 600, 6000  # enough to fit the SVM of a model on the way, and of the last
+
+
+@dataclass(frozen=True)
+class Run:
+    """What both ways are given."""
+
+    model: Model  # the built-in one, already looking at the user's images
+    pieces: list[Piece]
+    rng: np.random.Generator
+    progress: Progress
+    hand_out: Callable[[Model], None]
+
+    def stage(self, start: float, end: float) -> Progress:
+        return part(self.progress, "", start, end)
+
+
+def fit_learned(run: Run, rays: Sequence[np.ndarray]) -> Model:
+    """Tune the network without the held-out dots, check it on them, and finish on all.
+
+    `rays` are the starting network's outlines at each piece's dots. It goes on being asked for them, so
+    that it does not forget how to draw.
+    """
+    model, upright = run.model, run.model.viewer.camera.video
+    assert isinstance(model.surface, LearnedSurface)
+    inputs = {piece.view: (planes(piece.view), lengths) for piece, lengths in zip(run.pieces, rays, strict=True)}
+
+    def lessons(pieces: list[Piece]) -> list[Lesson]:
+        return [
+            Lesson(inputs[p.view][0], p.answered.astype(np.float32), p.dots, inputs[p.view][1], p.classes)
+            for p in pieces
+        ]
+
+    def adapted(weights: unet.Weights, pieces: list[Piece], enough: int) -> Model:
+        surface = LearnedSurface(weights)
+        some = each(_with_about(enough, pieces, run.rng), "", lambda *_: run.progress("", done))
+        samples = [_sample(piece, surface.survey(piece.view)) for piece in some]
+        tuples = ssvm.fit(samples, _ADAPTING, run.rng, prior=model.tuples)
+        return replace(model, surface=surface, tuples=tuples, bias=ssvm.counting_bias(samples, tuples))
+
+    learn, check = hold_out(run.pieces, upright)
+    everything = lessons(run.pieces)
+    start = unet.widened(model.surface.weights, everything[0].planes.shape[2], len(model.class_names))
+    tuner, done = Tuner(start, steps_for(model.dots), variety_for(everything, upright), run.rng), 0.0
+    for share in (_FIRST, _SECOND):
+        weights, done = tuner.advance(lessons(learn), share, run.stage(done, share)), share
+        early = adapted(weights, learn, _EARLY_DOTS)
+        held_out = _checked(early, check, [early.surface.survey(piece.view) for piece in check])
+        run.hand_out(replace(early, held_out=held_out))
+        if held_out and share == _FIRST:
+            tuner.steps = steps_for(model.dots, held_out.f1)
+    weights, done = tuner.advance(everything, 1.0, run.stage(done, 0.97)), 0.97
+    return replace(adapted(weights, run.pieces, _FINAL_DOTS), held_out=held_out)
+
+
+def fit_raw(run: Run, learning: ssvm.Learning) -> Model:
+    """The paper's method: once without the held-out dots, to check it, and once on all."""
+    pieces, viewer = run.pieces, run.model.viewer
+    surface = RawSurface.fitted([p.view for p in pieces], [p.taught for p in pieces], viewer.working_diameter, run.rng)
+    surveys = {piece.view: surface.survey(piece.view) for piece in each(pieces, "", run.stage(0.0, 0.1))}
+
+    def fitted(some: list[Piece], progress: Progress) -> Model:
+        samples = [_sample(piece, surveys[piece.view]) for piece in some]
+        if not any(sample.dots.any() for sample in samples):
+            raise UnclumpError("no dot lies on anything brighter or darker than its surroundings")
+        tuples = ssvm.fit(samples, learning, run.rng, progress=progress)
+        return replace(run.model, surface=surface, tuples=tuples, bias=ssvm.counting_bias(samples, tuples))
+
+    learn, check = hold_out(pieces, viewer.camera.video)
+    early = fitted(learn, run.stage(0.1, 0.5))
+    held_out = _checked(early, check, [surveys[piece.view] for piece in check])
+    run.hand_out(replace(early, held_out=held_out))
+    final = fitted(pieces, run.stage(0.5, 1.0))
+    # This SVM is surer of the regions that it learned from than of new ones, so the held-out dots have half the say.
+    shift = ssvm.counting_bias([_sample(p, surveys[p.view]) for p in check], early.tuples) - early.bias if check else 0
+    return replace(final, bias=final.bias + shift / 2, held_out=held_out)
+
+
+def _with_about(dots: int, pieces: list[Piece], rng: np.random.Generator) -> list[Piece]:
+    """Random pieces, until they hold this many dots."""
+    shuffled = [pieces[i] for i in rng.permutation(len(pieces))]
+    return shuffled[: np.searchsorted(np.cumsum([len(piece.taught) for piece in shuffled]), dots) + 1]
+
+
+def _sample(piece: Piece, survey: Survey) -> ssvm.Sample:
+    return survey.sample(piece.dots, piece.known, piece.core)
+
+
+def _checked(model: Model, pieces: list[Piece], surveys: list[Survey]) -> Score | None:
+    """The model's score on the known parts of some pieces. A pair across the edge goes where its dot is."""
+    scores = []
+    for piece, survey in zip(pieces, surveys, strict=True):
+        found, sizes = choose(model, survey, piece.view.rect).centres, piece.view.sizes
+        radius = model.viewer.working_diameter / 2 * (1 if sizes is None else values_at(sizes, piece.dots))
+        partners, taught = match(found, piece.dots, radius), piece.teaches(piece.dots)
+        matched, true = int((partners[taught] >= 0).sum()), int(taught.sum())
+        count = matched + int(piece.teaches(np.delete(found, partners[partners >= 0], 0)).sum())
+        scores.append(Score(1, count, true, matched, abs(count - true)))
+    return total(scores) if scores else None

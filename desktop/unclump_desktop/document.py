@@ -1,0 +1,164 @@
+"""What the window's commands do: the session, joined to the core by background jobs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+
+import unclump
+from unclump.dots import Example
+from unclump.errors import UnclumpError
+from unclump.io import dots as dot_files
+from unclump.io.images import find_images, names_of, open_image
+from unclump.progress import each
+from unclump_desktop.jobs import Job, Runner
+from unclump_desktop.state import Entry, Marks, Session
+
+if TYPE_CHECKING:
+    from unclump.batch import Row
+    from unclump.regions.model import Model
+
+AREAS_FOLDER = "areas"
+
+
+class Document(QObject):
+    """`unclump` is used through its lazy names, so that the engine is first imported on a job's thread."""
+
+    changed = Signal()
+    told = Signal(str)
+    failed = Signal(str)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.session = Session()
+        self.session.observers += [self._count_if_needed, self.changed.emit]
+        self.working = Runner(self)  # training and batches, which the user starts and may stop
+        self.counting = Runner(self)  # the image on show
+        self._counting: tuple[Entry, Model] | None = None
+        self._openers: list[Runner] = []
+
+    def close(self) -> None:
+        for runner in (self.working, self.counting, *self._openers):
+            runner.close()
+
+    def open(self, paths: Sequence[Path]) -> None:
+        """Open images, folders of them and models. A file that cannot be read does not stop the others."""
+
+        def work(job: Job) -> None:
+            images, errors = [], []
+            for model in (path for path in paths if path.suffix == ".unclump"):
+                job.send(self.session.use_model, unclump.load_model(model))
+            others = [path for path in paths if path.suffix != ".unclump"]
+            for path in each(list(find_images(others).values()) if others else [], "Opening", job.progress):
+                try:
+                    images.append((path, open_image(path)))
+                except UnclumpError as error:
+                    errors.append(str(error))
+            job.send(self.session.add, images)
+            if errors:
+                raise UnclumpError(errors[0] + f" (and {len(errors) - 1} more)" * (len(errors) > 1))
+
+        self._openers.append(Runner(self))
+        self._openers[-1].start(work, lambda _: None, self.failed.emit)
+
+    def train(self) -> None:
+        examples = [entry.example for entry in self.session.marked]
+
+        def work(job: Job) -> Model:
+            from unclump.regions.training import PartlyDotted
+
+            job.progress("Preparing", 0.0)
+            try:
+                return unclump.train(
+                    examples, progress=job.progress, on_model=lambda model: job.send(self.session.use_model, model)
+                )
+            except PartlyDotted as error:
+                raise UnclumpError(f"{error}. Drag an area around the part that you have dotted.") from error
+
+        self.working.start(work, self.session.use_model, self.failed.emit)
+
+    def count_all(self, out: Path) -> None:
+        paths, model = [entry.path for entry in self.session.entries], self.session.model
+
+        def done(rows: list[Row]) -> None:
+            counts, errors = [row.count for row in rows if row.count is not None], [r.error for r in rows if r.error]
+            text = f"Counted {sum(counts):,} objects in {len(counts):,} of {len(rows):,} images; see {out}."
+            (self.failed if errors else self.told).emit(" ".join([text, *errors[:1]]))
+
+        self.working.start(
+            lambda job: unclump.count_files(paths, out, model, progress=job.progress), done, self.failed.emit
+        )
+
+    def save_model(self, path: Path) -> None:
+        model = self.session.model
+        if model is not None:
+            self._attempt(lambda: unclump.save_model(model, path), f"Saved the model as {path}.")
+
+    def dot_files(self, folder: Path) -> dict[Entry, Path]:
+        """Where saving would put the dots of each image that has marks, or had."""
+        named = self._named()
+        stems = [Path(name).with_suffix("").as_posix() for name in named]
+        unique = len(set(stems)) == len(stems)
+        return {
+            entry: folder / f"{stem if unique else name}.csv"
+            for stem, (name, entry) in zip(stems, named.items(), strict=True)
+            if entry.marks or entry.saved
+        }
+
+    def save_dots(self, folder: Path) -> bool:
+        """Write the tables that `unclump train --dots FOLDER --areas FOLDER/areas` reads."""
+
+        def save() -> None:
+            for entry, path in self.dot_files(folder).items():
+                whole = [entry.image.rect.ring] if entry.marks else []
+                dot_files.write_dots(path, entry.marks.dots)
+                dot_files.write_areas(folder / AREAS_FOLDER / path.relative_to(folder), entry.marks.areas or whole)
+                entry.saved = entry.marks
+
+        return self._attempt(save, f"Saved the dots in {folder}.")
+
+    def load_dots(self, folder: Path) -> None:
+        """Take the dots and areas of each open image that has a table in `folder`. It can be undone."""
+
+        def load() -> None:
+            named, loaded = self._named(), {}
+            areas = dot_files.tables_for(named, folder / AREAS_FOLDER) if (folder / AREAS_FOLDER).is_dir() else {}
+            for name, table in dot_files.tables_for(named, folder).items():
+                if table:
+                    dots = Example(named[name].image, dot_files.read_dots(table)).dots
+                    loaded[name] = Marks(dots, tuple(dot_files.read_areas(path)) if (path := areas.get(name)) else ())
+            if not loaded:
+                raise UnclumpError(f"{folder} has no table named like one of the open images")
+            for name, marks in loaded.items():
+                named[name].saved = marks
+                self.session.edit(named[name], marks)
+
+        self._attempt(load, f"Loaded the dots in {folder}.")
+
+    def _named(self) -> dict[str, Entry]:
+        entries = self.session.entries
+        return dict(zip(names_of([entry.path for entry in entries]), entries, strict=True))
+
+    def _attempt(self, action: Callable[[], None], success: str) -> bool:
+        try:
+            action()
+        except UnclumpError as error:
+            self.failed.emit(str(error))
+            return False
+        self.changed.emit()
+        self.told.emit(success)
+        return True
+
+    def _count_if_needed(self) -> None:
+        session, entry, model = self.session, self.session.current, self.session.model
+        if entry is None or model is None or session.is_up_to_date(entry) or self._counting == (entry, model):
+            return
+        self._counting = entry, model
+        self.counting.start(
+            lambda job: unclump.count(entry.image, model, progress=job.progress),
+            lambda found: session.record(entry, model, found),
+            lambda error: session.record(entry, model, None, error),
+        )

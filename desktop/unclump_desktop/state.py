@@ -1,0 +1,161 @@
+"""What the user has opened and done. No Qt: views observe it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from unclump.detections import Detections
+from unclump.dots import Dots, Example
+from unclump.geometry import Rect, depth_in
+from unclump.image import Image
+
+if TYPE_CHECKING:
+    from unclump.regions.model import Model
+
+
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """The dots and fully dotted areas of one image. Each edit makes a new one, which is all that undo needs."""
+
+    dots: Dots = field(default_factory=lambda: Dots(np.zeros((0, 2))))
+    areas: tuple[np.ndarray, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(len(self.dots) or self.areas)
+
+    def with_dot(self, point: np.ndarray) -> Marks:
+        """A new dot takes the class of the last one."""
+        classes = self.dots.classes and [*self.dots.classes, self.dots.classes[-1]]
+        return replace(self, dots=Dots(np.vstack([self.dots.points, point]), classes or None))
+
+    def without_dot(self, point: np.ndarray, reach: float) -> Marks:
+        """Without the dot nearest to `point`, if one lies within reach."""
+        distances = np.linalg.norm(self.dots.points - point, axis=1)
+        if not len(distances) or distances.min() > reach:
+            return self
+        keep = np.arange(len(distances)) != distances.argmin()
+        return replace(self, dots=Dots(self.dots.points[keep], self.dots.classes and list(self.dots.names[keep])))
+
+    def with_area(self, rect: Rect) -> Marks:
+        return replace(self, areas=(*self.areas, rect.ring))
+
+    def without_area(self, point: np.ndarray, reach: float) -> Marks:
+        """Without the newest area whose edge lies within reach of `point`. Its dots stay."""
+        for i, area in reversed(list(enumerate(self.areas))):
+            if abs(depth_in(area, point[None])[0]) <= reach:
+                return replace(self, areas=self.areas[:i] + self.areas[i + 1 :])
+        return self
+
+
+@dataclass(eq=False)
+class Entry:
+    """One opened image."""
+
+    path: Path
+    image: Image
+    marks: Marks = field(default_factory=Marks)
+    saved: Marks | None = None  # the marks as they stand in a file
+    found: Detections | None = None
+    found_by: Model | None = None
+    error: str = ""
+
+    @property
+    def example(self) -> Example:
+        """With no area drawn, the whole image counts as dotted."""
+        return Example(self.image, self.marks.dots, self.marks.areas or None)
+
+
+class Session:
+    """Every change goes through a method, which then calls the observers."""
+
+    def __init__(self) -> None:
+        self.entries: list[Entry] = []
+        self.current: Entry | None = None
+        self.model: Model | None = None
+        self.observers: list[Callable[[], None]] = []
+        self._undo: list[tuple[Entry, Marks]] = []
+        self._redo: list[tuple[Entry, Marks]] = []
+
+    def _changed(self) -> None:
+        for observer in self.observers:
+            observer()
+
+    def add(self, images: Iterable[tuple[Path, Image]]) -> None:
+        """Open the images that are not open yet, and show the first."""
+        known = {entry.path: entry for entry in self.entries}
+        entries = [known.setdefault(path, Entry(path, image)) for path, image in images]
+        self.entries = list(known.values())
+        self.show(entries[0] if entries else self.current)
+
+    def show(self, entry: Entry | None) -> None:
+        self.current = entry
+        self._changed()
+
+    def step(self, by: int) -> None:
+        if self.current:
+            self.show(self.entries[(self.entries.index(self.current) + by) % len(self.entries)])
+
+    def edit(self, entry: Entry, marks: Marks) -> None:
+        if marks is not entry.marks:
+            self._undo.append((entry, entry.marks))
+            self._redo.clear()
+            entry.marks = marks
+            self._changed()
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._undo)
+
+    @property
+    def can_redo(self) -> bool:
+        return bool(self._redo)
+
+    def undo(self) -> None:
+        self._revert(self._undo, self._redo)
+
+    def redo(self) -> None:
+        self._revert(self._redo, self._undo)
+
+    def _revert(self, source: list[tuple[Entry, Marks]], target: list[tuple[Entry, Marks]]) -> None:
+        if source:
+            entry, marks = source.pop()
+            target.append((entry, entry.marks))
+            entry.marks = marks
+            self.show(entry)
+
+    @property
+    def marked(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.marks]
+
+    @property
+    def unsaved(self) -> list[Entry]:
+        return [entry for entry in self.entries if entry.marks is not entry.saved and (entry.marks or entry.saved)]
+
+    def use_model(self, model: Model) -> None:
+        self.model = model
+        self._changed()
+
+    def record(self, entry: Entry, model: Model | None, found: Detections | None, error: str = "") -> None:
+        """What a model found in an image, or why it could not look."""
+        entry.found, entry.found_by, entry.error = found, model, error
+        self._changed()
+
+    def is_up_to_date(self, entry: Entry) -> bool:
+        return entry.found_by is self.model
+
+    def next_step(self) -> str:
+        """One line that tells the user what to do now."""
+        if self.current is None:
+            return "Open or drop some images to begin."
+        if self.model is not None:
+            return "Check the result. Where it is wrong, drag another area, dot it, and train again."
+        if not self.marked:
+            return "Drag an area that holds twenty objects or more."
+        if not any(len(entry.marks.dots) for entry in self.marked):
+            return "Click once on every object in the area."
+        return "When every object in the area has a dot, press Train."

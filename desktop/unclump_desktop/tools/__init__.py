@@ -1,0 +1,1 @@
+"""What clicks and drags on the canvas do."""

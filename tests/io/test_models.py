@@ -1,0 +1,76 @@
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import unclump
+from truth import f1, scene
+from unclump_resources import STARTING_MODEL
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+def altered(source, target, member, change):
+    with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, change(old.read(name)) if name == member else old.read(name))
+    return target
+
+
+def npy(array):
+    content = io.BytesIO()
+    np.save(content, array)
+    return content.getvalue()
+
+
+@pytest.mark.parametrize("kind", ["model", "raw_model"])
+def test_a_saved_model_finds_exactly_the_same(request, kind, tmp_path):
+    model, pixels = request.getfixturevalue(kind), scene(30).pixels
+    unclump.save_model(model, tmp_path / "m.unclump")
+    loaded = unclump.load_model(tmp_path / "m.unclump")
+    assert (loaded.dots, loaded.held_out, loaded.diameter) == (model.dots, model.held_out, model.diameter)
+    np.testing.assert_array_equal(*(unclump.count(pixels, m).outlines.vertices for m in (loaded, model)))
+
+
+@pytest.mark.parametrize(
+    ("name", "classes", "least"), [("learned-1", ("dead", "live"), 0.95), ("raw-1", ("object",), 0.85)]
+)
+def test_models_of_every_format_version_keep_working(name, classes, least):
+    model, unseen = unclump.load_model(FIXTURES / f"{name}.unclump"), scene(31)
+    assert model.class_names == classes
+    assert model.held_out.true > 0
+    assert f1(unclump.count(unseen.pixels, model), unseen) > least
+
+
+def test_the_starting_model_is_small_and_untrained():
+    assert STARTING_MODEL.stat().st_size < 2_000_000
+    assert not unclump.load_model(STARTING_MODEL).trained
+
+
+@pytest.mark.parametrize(
+    ("member", "change", "cause"),
+    [
+        ("model.json", lambda text: json.dumps(json.loads(text) | {"version": 2, "zoom": None}), "newer Unclump"),
+        ("model.json", lambda text: json.dumps(json.loads(text) | {"zoom": -1}), "is damaged"),
+        ("network/fine1.npy", lambda _: npy(np.zeros((3, 3, 64, 32))), "wrong shape"),
+        ("tuples.npy", lambda _: npy(np.zeros((3, 3))), "do not fit"),
+        ("gains.npy", lambda _: npy(np.full(3, np.nan)), "not numbers"),
+        ("gains.npy", lambda _: npy(np.array([{}], object)), "is damaged"),
+    ],
+)
+def test_an_altered_model_is_refused(tmp_path, member, change, cause):
+    with pytest.raises(unclump.UnclumpError, match=cause):
+        unclump.load_model(altered(STARTING_MODEL, tmp_path / "m.unclump", member, change))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_damaged_model_is_refused(tmp_path, seed):
+    content, rng = bytearray(STARTING_MODEL.read_bytes()), np.random.default_rng(seed)
+    at = rng.integers(len(content) - 5000)
+    content[at : at + 200 if seed % 2 else None] = rng.bytes(200)
+    (tmp_path / "m.unclump").write_bytes(content)
+    with pytest.raises(unclump.UnclumpError, match="is damaged or is not an Unclump model"):
+        unclump.load_model(tmp_path / "m.unclump")

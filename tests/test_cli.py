@@ -1,0 +1,164 @@
+import csv
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image as Picture
+
+import unclump
+from unclump import api
+from unclump.cli import main
+
+COMMAND = str(Path(sys.executable).with_name("unclump"))
+
+
+@pytest.fixture
+def run(capfd):
+    def run(line):
+        status = main(line.split())
+        return status, *capfd.readouterr()
+
+    return run
+
+
+@pytest.fixture
+def saved(slides, model):
+    unclump.save_model(model, "m.unclump")
+
+
+def rows(path="out/counts.csv"):
+    return list(csv.DictReader(Path(path).read_text().splitlines()))
+
+
+def test_train_count_and_evaluate(slides, run):
+    status, out, err = run("train images/a.png --dots dots -o m.unclump")
+    assert (status, err) == (0, "")
+    assert float(re.search(r"Diameter: ([\d.]+) px, measured", out)[1]) == pytest.approx(20, rel=0.15)
+    assert "held back for a check" in out
+
+    status, out, _ = run("count images --model m.unclump -o out")
+    assert status == 0
+    assert "untrained" not in out
+    assert [(row["image"], row["model"]) for row in rows()] == [("a.png", "trained"), ("b.png", "trained")]
+    record = json.loads(Path("out/objects/b.png.json").read_text())
+    assert int(rows()[1]["count"]) == len(record["objects"]) == pytest.approx(len(slides["b"].dots), rel=0.06)
+    assert set(record["objects"][0]) == {"x", "y", "score", "class", "clump", "outline"}
+    assert sum(clump["size"] for clump in record["clumps"]) == record["count"]
+    red, green, _ = np.moveaxis(np.asarray(Picture.open("out/overlays/b.png.jpg"), int), 2, 0)
+    assert (green > red + 20).sum() > 10 * record["count"]
+
+    figures = json.loads(run("evaluate images/b.png --dots dots --model m.unclump --json")[1])
+    assert (figures["found"], figures["true"]) == (record["count"], len(slides["b"].dots))
+    assert figures["f1"] > 0.95
+
+
+def test_an_untrained_count_says_so_everywhere(slides, run):
+    assert "untrained" in run("count images --diameter 20 -o out")[1]
+    assert "untrained" in run("evaluate images --dots dots --diameter 20")[1]
+    assert (
+        {row["model"] for row in rows()}
+        == {json.loads(Path("out/objects/a.png.json").read_text())["model"]}
+        == {"untrained"}
+    )
+
+
+def test_a_bad_file_gets_no_count_and_the_rest_go_on(saved, run):
+    run("count images --model m.unclump -o out")
+    shutil.copy("images/b.png", "images/=b.png")
+    Path("images/a.png").write_bytes(Path("images/a.png").read_bytes()[:5000])
+    status, _, err = run("count images --model m.unclump -o out")
+    assert status == 1
+    assert "a.png is damaged" in err
+    assert [(r["image"], bool(r["count"]), bool(r["error"])) for r in rows()] == [
+        ("'=b.png", True, False),
+        ("a.png", False, True),
+        ("b.png", True, False),
+    ]
+    assert not Path("out/objects/a.png.json").exists()
+
+
+def test_results_inside_the_folder_are_not_counted_again(saved, run):
+    for _ in range(2):
+        assert run("count images --model m.unclump -o images/out")[0] == 0
+    assert len(rows("images/out/counts.csv")) == 2
+
+
+def write(name, text):
+    return lambda: Path(name).write_text(text)
+
+
+TRAIN = "train images/a.png --dots dots --diameter 20 -o new.unclump"
+
+
+@pytest.mark.parametrize(
+    ("spoil", "line", "cause"),
+    [
+        (write("dots/a.csv", "x,y\n"), TRAIN, "no dots"),
+        (write("dots/a.csv", "x,y\n10,10\n900,10\n"), TRAIN, "dots lie off a.png"),
+        (lambda: Path("dots/a.csv").unlink(), TRAIN, "has no a.csv"),
+        (write("images/a.png", "text"), TRAIN, "a.png is damaged"),
+        (
+            lambda: Path("dots/a.csv").write_text("\n".join(Path("dots/a.csv").read_text().split()[:16])),
+            TRAIN,
+            "--fully-dotted",
+        ),
+        (None, "train images/a.png --dots dots -o images/b.png", "exists and is not a model"),
+        (None, "train images/a.png --dots dots --areas images -o new.unclump", "needs its areas"),
+        (None, "train images/a.png -o new.unclump", "--dots"),
+        (None, "count nowhere --diameter 20 -o out", "nowhere does not exist"),
+        (None, "count dots --diameter 20 -o out", "holds no TIFF"),
+        (None, "count images -o out", "give either --model"),
+        (None, "count images --diameter 0 -o out", "--diameter"),
+        (None, "count images --diameter nan -o out", "at least 2 pixels"),
+        (None, "count images --diameter 20 -o m.unclump", "cannot write"),
+        (None, "count images --model m.unclump --video -o out", "not trained on video"),
+        (None, "count images --model images/a.png -o out", "not an Unclump model"),
+        (
+            lambda: Picture.new("L", (99, 99)).save("g.png"),
+            "count g.png --model m.unclump -o out",
+            "has 1 channel, but",
+        ),
+    ],
+)
+def test_bad_input_gets_one_clear_line(saved, run, spoil, line, cause):
+    if spoil:
+        spoil()
+    status, _, err = run(line)
+    assert status != 0
+    assert len(err.splitlines()) == 1
+    assert cause in err
+    assert not Path("new.unclump").exists()
+
+
+def test_ctrl_c_keeps_the_model_so_far_but_replaces_none(saved, run, model, monkeypatch):
+    def interrupted(*_, on_model, **__):
+        on_model(model)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(api, "train", interrupted)
+    assert run(TRAIN)[0] == 130
+    assert unclump.load_model("new.unclump").dots == model.dots
+    Path("new.unclump").write_text("older")
+    run(TRAIN)
+    assert Path("new.unclump").read_text() == "older"
+
+
+@pytest.mark.parametrize("command", ["", "train", "count", "evaluate", "demo"])
+def test_help_has_examples(run, command):
+    assert f"  unclump {command}" in run(f"{command} --help")[1].split("Example")[1]
+
+
+def test_the_installed_command_runs_the_demo_with_no_display(tmp_path):
+    bare = {name: value for name, value in os.environ.items() if "DISPLAY" not in name and "QT_" not in name}
+    done = subprocess.run([COMMAND, "demo"], cwd=tmp_path, env=bare, capture_output=True, text=True, check=True)
+    found, true = map(int, re.search(r"Counted (\d+) cells on a new slide that holds (\d+)", done.stdout).groups())
+    assert found == pytest.approx(true, rel=0.05)
+    assert Picture.open(tmp_path / "unclump-demo/cells.png").width >= 720
+    if sys.platform == "linux":
+        assert "no display" in subprocess.run([COMMAND], env=bare, capture_output=True, text=True).stderr
