@@ -62,9 +62,9 @@ def lessons(rng: np.random.Generator) -> Iterator[Lesson]:
         pixels = resize(scene.pixels.astype(np.float32), side, side)
         contrast = np.subtract(style.colours[0], style.backdrop)
         if rng.random() < 0.15 and abs(contrast.mean()) > 0.15:
-            pixels = np.float32(1) * cv2.imdecode(
-                cv2.imencode(".jpg", np.rint(pixels).astype(np.uint8), [1, int(rng.integers(60, 95))])[1], 1
-            )
+            quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(60, 95))]
+            jpeg = cv2.imencode(".jpg", np.rint(pixels).astype(np.uint8), quality)[1]
+            pixels = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR), np.float32)
         if rng.random() < 0.35:
             pixels = np.ascontiguousarray(pixels[..., np.abs(contrast).argmax(), None])
         levels = normalised(pixels, np.ones(pixels.shape[2]), whole_numbers=True)
@@ -96,7 +96,8 @@ def finish(weights: unet.Weights, rng: np.random.Generator) -> Model:
         whole = Rect(0, 0, *lesson.known.shape)
         samples.append(surface.read(*surface.run(lesson.planes)).sample(lesson.dots, lesson.known > 0, whole))
     viewer = Viewer(12.0, 1.0, np.ones(3), Camera())
-    return Model(viewer, surface, ssvm.fit(samples, TUPLES, rng), 0.0, (DEFAULT_CLASS,))
+    tuples = ssvm.fit(samples, TUPLES, rng)
+    return Model(viewer, surface, tuples, ssvm.counting_bias(samples, tuples), (DEFAULT_CLASS,))
 
 
 if __name__ == "__main__":

@@ -10,7 +10,15 @@ from unclump.simulate import Style, render
 
 DIAMETER = 20
 CELLS = Style()
-CROWDED = Style(mixing="glowing", colours=((0.1, 0.6, 0.2),), backdrop=(0.02, 0.05, 0.05), spacing=0.05, blur=0.12)
+CROWDED = Style(
+    mixing="glowing",
+    colours=((0.1, 0.6, 0.2),),
+    backdrop=(0.02, 0.05, 0.05),
+    spacing=0.2,
+    blur=0.12,
+    cover=0.14,
+    clumping=0.35,
+)
 TWO_KINDS = Style(colours=((0.45, 0.25, 0.6), (0.6, 0.4, 0.2)))
 
 

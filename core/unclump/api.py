@@ -62,7 +62,7 @@ def load_examples(images: Paths, dots: str | Path, areas: str | Path | None = No
     regions = (
         [read_areas(table) for table in tables(areas, "every image needs its areas")] if areas else [None] * len(files)
     )
-    return [Example(open_image(path), *rest) for path, *rest in zip(files.values(), marks, regions, strict=True)]
+    return list(map(Example, map(open_image, files.values()), marks, regions))
 
 
 def train(

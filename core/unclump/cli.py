@@ -264,9 +264,8 @@ def demo(out: Path) -> None:
     with _progress_bar() as progress:
         outcome = run(out, progress)
     _describe(outcome.model, measured=True)
-    click.echo(
-        f"Counted {outcome.score.found} cells on a new slide that holds {outcome.score.true} (F1 {outcome.score.f1:.2f})"
-    )
+    score = outcome.score
+    click.echo(f"Counted {score.found} cells on a new slide that holds {score.true} (F1 {score.f1:.2f})")
     click.echo(f"Drew {outcome.overlay}")
 
 

@@ -75,7 +75,8 @@ def check_summary(held_out: Score | None) -> str:
     """A model's error on dots that it had not learned from, in words."""
     if held_out is None:
         return "There are too few to hold some back for a check."
+    missed, extra = held_out.true - held_out.matched, held_out.found - held_out.matched
     return (
         f"On {held_out.true:,} dots held back for a check, it counted {held_out.found:,}: "
-        f"{held_out.true - held_out.matched:,} missed and {held_out.found - held_out.matched:,} extra (F1 {held_out.f1:.2f})."
+        f"{missed:,} missed and {extra:,} extra (F1 {held_out.f1:.2f})."
     )

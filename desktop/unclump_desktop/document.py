@@ -65,7 +65,7 @@ class Document(QObject):
         self._openers[-1].start(work, lambda _: None, self.failed.emit)
 
     def train(self) -> None:
-        examples = [entry.example for entry in self.session.marked]
+        examples = self.session.examples
 
         def work(job: Job) -> Model:
             from unclump.regions.training import PartlyDotted
@@ -113,9 +113,9 @@ class Document(QObject):
 
         def save() -> None:
             for entry, path in self.dot_files(folder).items():
-                whole = [entry.image.rect.ring] if entry.marks else []
+                areas = [entry.image.rect.ring] if entry.marks.areas is None else entry.marks.areas
                 dot_files.write_dots(path, entry.marks.dots)
-                dot_files.write_areas(folder / AREAS_FOLDER / path.relative_to(folder), entry.marks.areas or whole)
+                dot_files.write_areas(folder / AREAS_FOLDER / path.relative_to(folder), areas)
                 entry.saved = entry.marks
 
         return self._attempt(save, f"Saved the dots in {folder}.")
@@ -129,7 +129,7 @@ class Document(QObject):
             for name, table in dot_files.tables_for(named, folder).items():
                 if table:
                     dots = Example(named[name].image, dot_files.read_dots(table)).dots
-                    loaded[name] = Marks(dots, tuple(dot_files.read_areas(path)) if (path := areas.get(name)) else ())
+                    loaded[name] = Marks(dots, tuple(dot_files.read_areas(path)) if (path := areas.get(name)) else None)
             if not loaded:
                 raise UnclumpError(f"{folder} has no table named like one of the open images")
             for name, marks in loaded.items():

@@ -23,10 +23,10 @@ class Marks:
     """The dots and fully dotted areas of one image. Each edit makes a new one, which is all that undo needs."""
 
     dots: Dots = field(default_factory=lambda: Dots(np.zeros((0, 2))))
-    areas: tuple[np.ndarray, ...] = ()
+    areas: tuple[np.ndarray, ...] | None = ()  # None for dots from a file, which stand for the whole image
 
     def __bool__(self) -> bool:
-        return bool(len(self.dots) or self.areas)
+        return len(self.dots) > 0 or self.areas is None or len(self.areas) > 0
 
     def with_dot(self, point: np.ndarray) -> Marks:
         """A new dot takes the class of the last one."""
@@ -42,13 +42,14 @@ class Marks:
         return replace(self, dots=Dots(self.dots.points[keep], self.dots.classes and list(self.dots.names[keep])))
 
     def with_area(self, rect: Rect) -> Marks:
-        return replace(self, areas=(*self.areas, rect.ring))
+        return replace(self, areas=(*(self.areas or ()), rect.ring))
 
     def without_area(self, point: np.ndarray, reach: float) -> Marks:
         """Without the newest area whose edge lies within reach of `point`. Its dots stay."""
-        for i, area in reversed(list(enumerate(self.areas))):
+        areas = self.areas or ()
+        for i, area in reversed(list(enumerate(areas))):
             if abs(depth_in(area, point[None])[0]) <= reach:
-                return replace(self, areas=self.areas[:i] + self.areas[i + 1 :])
+                return replace(self, areas=areas[:i] + areas[i + 1 :])
         return self
 
 
@@ -66,8 +67,7 @@ class Entry:
 
     @property
     def example(self) -> Example:
-        """With no area drawn, the whole image counts as dotted."""
-        return Example(self.image, self.marks.dots, self.marks.areas or None)
+        return Example(self.image, self.marks.dots, self.marks.areas)
 
 
 class Session:
@@ -133,6 +133,15 @@ class Session:
         return [entry for entry in self.entries if entry.marks]
 
     @property
+    def examples(self) -> list[Example]:
+        """What there is to learn from."""
+        return [entry.example for entry in self.entries if entry.marks.areas != ()]
+
+    @property
+    def can_train(self) -> bool:
+        return any(len(example.dots) for example in self.examples)
+
+    @property
     def unsaved(self) -> list[Entry]:
         return [entry for entry in self.entries if entry.marks is not entry.saved and (entry.marks or entry.saved)]
 
@@ -152,10 +161,12 @@ class Session:
         """One line that tells the user what to do now."""
         if self.current is None:
             return "Open or drop some images to begin."
+        if len(self.current.marks.dots) and self.current.marks.areas == ():
+            return "Drag an area around your dots, in which every object has one. Dots outside areas are not learned."
         if self.model is not None:
             return "Check the result. Where it is wrong, drag another area, dot it, and train again."
         if not self.marked:
             return "Drag an area that holds twenty objects or more."
-        if not any(len(entry.marks.dots) for entry in self.marked):
+        if not self.can_train:
             return "Click once on every object in the area."
         return "When every object in the area has a dot, press Train."

@@ -65,15 +65,16 @@ class Window(QMainWindow):
         self._add(menu, "&Next image", "D", lambda: session.step(1))
 
         menu, working = self.menuBar().addMenu("&Model"), document.working
-        self._add(menu, "&Train", "T", document.train, lambda: session.marked and not working.busy)
+        self._add(menu, "&Train", "T", document.train, lambda: session.can_train and not working.busy)
         self._add(menu, "St&op", "Esc", working.cancel, lambda: working.busy)
-        self._add(
+        count_all = self._add(
             menu,
             "&Count all images…",
             "Ctrl+R",
             self._count_all,
             lambda: session.model and session.entries and not working.busy,
         )
+        self.teaching.offer(count_all)
         menu.addSeparator()
         self._add(menu, "&Load a model…", "", self._load_model)
         self._add(menu, "&Save the model…", "", self._save_model, lambda: session.model)

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 import unclump
 from truth import f1
 from unclump.geometry import Rect
+from unclump.io.dots import write_dots
 from unclump_desktop.jobs import Runner
 from unclump_desktop.window import Window
 
@@ -189,8 +190,12 @@ def test_loaded_dots_train_and_escape_stops(user, slides):
 
 
 def test_trouble_is_a_message(user, slides):
-    for dot in slides["a"].dots[:12]:
-        user.click(dot)
+    user.click((50, 50))
+    assert "Dots outside areas are not learned" in user.line
+    assert not user.window.teaching.button.isEnabled()
+    write_dots("dots/a.csv", unclump.Dots(slides["a"].dots[:12]))
+    user.choose("dots")
+    user.menu("Load dots")
     user.key("T")
     user.wait_for_count()
     assert "dotted only in part" in user.line

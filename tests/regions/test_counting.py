@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import unclump
-from truth import CELLS, DIAMETER, f1, ious, miscounted, scene, share_among_least_sure
+from truth import CELLS, DIAMETER, example, f1, ious, miscounted, scene, share_among_least_sure
 from unclump.evaluation import score
 from unclump.regions import view
 
@@ -83,8 +83,10 @@ def test_outlines_follow_the_visible_edge(model):
     assert np.mean([iou for one in scenes for iou in ious(unclump.count(one.pixels, model), one)]) >= 0.8
 
 
-def test_the_least_sure_tenth_of_clumps_holds_half_of_the_miscounted(model):
-    unseen = scene(104, replace(CELLS, spacing=0.45), size=(1200, 1000))
+def test_the_least_sure_tenth_of_clumps_holds_half_of_the_miscounted():
+    style = replace(CELLS, mixing="translucent", spacing=0.3, cover=0.2)
+    model = unclump.train([example(scene(seed, style)) for seed in (108, 109)], diameter=DIAMETER)
+    unseen = scene(104, style, size=(1200, 1000))
     found = unclump.count(unseen.pixels, model)
     wrong = miscounted(found, unseen)
     assert wrong.sum() >= 10

@@ -82,7 +82,7 @@ def read_table(path: Path, needed: Sequence[str]) -> Table:
                 ]
                 if set(needed) <= set(header):
                     reader = csv.reader(lines[number:], delimiter=separator, skipinitialspace=True)
-                    rows = {number + reader.line_num: row for row in reader if "".join(row).strip()}
+                    rows = {at: row for at, row in enumerate(reader, number + 1) if "".join(row).strip()}
                     return _checked(Table(path, header, rows, separator))
     raise UnclumpError(f"{path} has no header row with the columns {', '.join(needed)}")
 

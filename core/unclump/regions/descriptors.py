@@ -31,7 +31,7 @@ def _shares(histograms: np.ndarray) -> np.ndarray:
 
 
 def moments(pool: Pool) -> Moments:
-    y, x = np.indices(pool.owner.shape)
+    x, y = np.meshgrid(np.arange(pool.owner.shape[1]), np.arange(pool.owner.shape[0]))
     sums = pool.sums(x, y, x * x, x * y, y * y)
     mx, my, xx, xy, yy = sums[:, 1:].T / sums[:, 0]
     return Moments(sums[:, 0], np.column_stack([mx, my]), (xx - mx * mx, xy - mx * my, yy - my * my))

@@ -17,7 +17,7 @@ from unclump.regions.learned import LearnedSurface, planes
 from unclump.regions.model import Model
 from unclump.regions.network import unet
 from unclump.regions.network.crops import Lesson
-from unclump.regions.network.tuning import Tuner, steps_for, variety_for
+from unclump.regions.network.tuning import Tuner, schedule_for, variety_for
 from unclump.regions.pieces import Piece, hold_out
 from unclump.regions.raw import RawSurface
 from unclump.regions.survey import Survey
@@ -68,14 +68,14 @@ def fit_learned(run: Run, rays: Sequence[np.ndarray]) -> Model:
     learn, check = hold_out(run.pieces, upright)
     everything = lessons(run.pieces)
     start = unet.widened(model.surface.weights, everything[0].planes.shape[2], len(model.class_names))
-    tuner, done = Tuner(start, steps_for(model.dots), variety_for(everything, upright), run.rng), 0.0
+    untrained = _scored(model, _with_about(_EARLY_DOTS, run.pieces, run.rng))
+    schedule = schedule_for(model.dots, len(model.class_names), untrained.f1)
+    tuner, done = Tuner(start, schedule, variety_for(everything, upright), run.rng), 0.0
     for share in (_FIRST, _SECOND):
         weights, done = tuner.advance(lessons(learn), share, run.stage(done, share)), share
         early = adapted(weights, learn, _EARLY_DOTS)
-        held_out = _checked(early, check, [early.surface.survey(piece.view) for piece in check])
+        held_out = _scored(early, check) if check else None
         run.hand_out(replace(early, held_out=held_out))
-        if held_out and share == _FIRST:
-            tuner.steps = steps_for(model.dots, held_out.f1)
     weights, done = tuner.advance(everything, 1.0, run.stage(done, 0.97)), 0.97
     return replace(adapted(weights, run.pieces, _FINAL_DOTS), held_out=held_out)
 
@@ -95,7 +95,7 @@ def fit_raw(run: Run, learning: ssvm.Learning) -> Model:
 
     learn, check = hold_out(pieces, viewer.camera.video)
     early = fitted(learn, run.stage(0.1, 0.5))
-    held_out = _checked(early, check, [surveys[piece.view] for piece in check])
+    held_out = _scored(early, check) if check else None
     run.hand_out(replace(early, held_out=held_out))
     final = fitted(pieces, run.stage(0.5, 1.0))
     # This SVM is surer of the regions that it learned from than of new ones, so the held-out dots have half the say.
@@ -113,14 +113,14 @@ def _sample(piece: Piece, survey: Survey) -> ssvm.Sample:
     return survey.sample(piece.dots, piece.known, piece.core)
 
 
-def _checked(model: Model, pieces: list[Piece], surveys: list[Survey]) -> Score | None:
+def _scored(model: Model, pieces: list[Piece]) -> Score:
     """The model's score on the known parts of some pieces. A pair across the edge goes where its dot is."""
     scores = []
-    for piece, survey in zip(pieces, surveys, strict=True):
-        found, sizes = choose(model, survey, piece.view.rect).centres, piece.view.sizes
+    for piece in pieces:
+        found, sizes = choose(model, model.surface.survey(piece.view), piece.view.rect).centres, piece.view.sizes
         radius = model.viewer.working_diameter / 2 * (1 if sizes is None else values_at(sizes, piece.dots))
         partners, taught = match(found, piece.dots, radius), piece.teaches(piece.dots)
         matched, true = int((partners[taught] >= 0).sum()), int(taught.sum())
         count = matched + int(piece.teaches(np.delete(found, partners[partners >= 0], 0)).sum())
         scores.append(Score(1, count, true, matched, abs(count - true)))
-    return total(scores) if scores else None
+    return total(scores)

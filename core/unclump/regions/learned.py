@@ -96,7 +96,7 @@ class LearnedSurface:
 
 def _odds(heights: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """The log odds that the count is right around each centre: high where the bumps explain the surface."""
-    rest = heights[::2, ::2] - bumps(centres, *heights.shape[::-1], step=2)
+    rest = heights[::2, ::2] - bumps(centres, heights.shape[1], heights.shape[0], step=2)
     misplaced, left = (values_at(cv2.GaussianBlur(p, (0, 0), _AROUND / 2), centres / 2) for p in (np.abs(rest), rest))
     return _ODDS[0] - _ODDS[1] * misplaced - _ODDS[2] * np.abs(left)
 

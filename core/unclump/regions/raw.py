@@ -99,9 +99,10 @@ class RawSurface:
         sizes = _sizes(view)
         moments = descriptors.moments(pool)
         area = pool.sums(sizes**-2)[:, 1] / self._disc
+        least, most = np.log(_AREAS)
         parts = [
-            _FINE_AREA * soft_bins(np.log(area), *np.log(_AREAS), _AREA_BINS),
-            soft_bins(np.log(area), *np.log(_AREAS), _AREA_BINS // 8),
+            _FINE_AREA * soft_bins(np.log(area), least, most, _AREA_BINS),
+            soft_bins(np.log(area), least, most, _AREA_BINS // 8),
             descriptors.intensities(pool, levels),
             soft_bins(pool.leaf_counts(), 1, LARGEST_TUPLE, LARGEST_TUPLE),
             descriptors.proportions(moments, self.diameter * values_at(sizes, moments.middles)),

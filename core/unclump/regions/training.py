@@ -93,17 +93,18 @@ def _first_look(
 ) -> list[np.ndarray]:
     """The starting network's outline at each dot. Refuses an image that it sees to be dotted only in part."""
     assert isinstance(start.surface, LearnedSurface)
-    rays, doubted, guesses = [], [], []
+    doubted = {n for n, example in enumerate(examples) if example.areas is None and not options.fully_dotted}
+    rays, guesses = [], []
     for piece in each(pieces, "", part(progress, "Looking at the dots", 0.03, 0.08)):
         heights, features = start.surface.run(planes(piece.view))
         rays.append(start.surface.describe(features, piece.dots)[0])
-        if examples[piece.example].areas is None and not options.fully_dotted:
-            doubted.append(piece)
+        if doubted:
             guesses.append(choose(start, start.surface.read(heights, features), piece.core))
-    for number, missing in (undotted(doubted, guesses, start.viewer.working_diameter) if doubted else {}).items():
-        example = examples[number]
+    missing = undotted(pieces, guesses, start.viewer.working_diameter) if doubted else {}
+    if partial := doubted & missing.keys():
+        example = examples[min(partial)]
         raise PartlyDotted(
-            f"{example.image.name} is dotted only in part: it has {len(example.dots)} dots, and about {missing} "
-            "objects like them have none and would be learned as background"
+            f"{example.image.name} is dotted only in part: it has {len(example.dots)} dots, and about "
+            f"{missing[min(partial)]} objects like them have none and would be learned as background"
         )
     return rays

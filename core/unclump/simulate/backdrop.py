@@ -31,7 +31,7 @@ def backdrop(
         return rng.uniform(0, [frame.width, frame.height], (count, 2))
 
     if style.photograph and photographs:
-        picture += style.photograph * strength * _cut(photographs[rng.integers(len(photographs))], rng, frame)
+        picture += style.photograph * strength * _cut(photographs[int(rng.integers(len(photographs)))], rng, frame)
     if style.giants:
         level = field(rng, frame, rng.uniform(4, 10) * diameter) - rng.uniform(0, 1.3)
         level += rng.uniform(0, 0.08) * field(rng, frame, diameter)

@@ -70,7 +70,7 @@ class _Painter:
         style = self.style
         reaches = [body.reach(self.frame, 3 * style.softness * self.diameter) for body in bodies]
         depths = [radius - np.abs(offsets) for _, offsets, radius in reaches]
-        deepest, second = np.full((2, *self.labels.shape), -1e3, np.float32)
+        deepest, second = (np.full(self.labels.shape, -1e3, np.float32) for _ in range(2))
         for (rect, *_), depth in zip(reaches, depths, strict=True):
             second[rect.slices] = np.maximum(second[rect.slices], np.minimum(deepest[rect.slices], depth))
             deepest[rect.slices] = np.maximum(deepest[rect.slices], depth)

@@ -56,4 +56,4 @@ def draw_dots(painter: QPainter, points: np.ndarray, colour: Colour, width: floa
     x, y = np.ascontiguousarray(points.T, float)
     for ink in (pen(BLACK, width + 2), pen(colour, width)):
         painter.setPen(ink)
-        painter.drawPointsNp(x, y)  # type: ignore[arg-type]
+        painter.drawPointsNp(x, y)

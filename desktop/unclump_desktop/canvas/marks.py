@@ -22,7 +22,7 @@ class MarksLayer(Layer):
         self._draft: Rect | None = None
 
     def show_marks(self, entry: Entry) -> None:
-        self._dots, self._areas = entry.marks.dots.points, entry.marks.areas
+        self._dots, self._areas = entry.marks.dots.points, entry.marks.areas or ()
         self._inside = entry.example.covers(self._dots)
         self.update()
 

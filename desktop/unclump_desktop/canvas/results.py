@@ -12,7 +12,7 @@ from unclump.geometry import Rect
 from unclump_desktop.canvas.layer import BLACK, WHITE, Layer, draw_dots, pen, polygon
 
 _MOST_OUTLINES = 2500  # in view; with more, each object is a point of its colour
-_FILL = 70  # of 255
+_FILL = 28  # of 255
 
 
 class ResultsLayer(Layer):
@@ -39,7 +39,7 @@ class ResultsLayer(Layer):
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
                 draw_dots(painter, found.centres[some], colour, 1)
                 continue
-            painter.setPen(pen(colour, 1))
+            painter.setPen(pen(colour, 1.5))
             painter.setBrush(QColor(*colour, _FILL))
             for index in some.tolist():
                 if index not in self._rings:

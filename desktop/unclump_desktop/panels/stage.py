@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QStackedLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QStackedLayout, QVBoxLayout, QWidget
 
 from unclump_desktop.canvas.picture import pyramid
 from unclump_desktop.canvas.view import Canvas
 from unclump_desktop.document import Document
 from unclump_desktop.jobs import Runner
-from unclump_desktop.panels.teaching import plain_label
+from unclump_desktop.panels.widgets import button_for, plain_label
 from unclump_desktop.state import Entry
 from unclump_desktop.tools.dotting import DotTool
 
@@ -41,10 +41,7 @@ class Stage(QWidget):
 
     def offer(self, action: QAction) -> None:
         """Add a button to the page that shows until an image is open."""
-        button = QPushButton(action.text().replace("&", ""))
-        button.setMinimumSize(160, 48)
-        button.clicked.connect(action.trigger)
-        self._buttons.addWidget(button)
+        self._buttons.addWidget(button_for(action, 48))
 
     def _say(self, text: str, style: str = _PLAIN) -> None:
         self.line.setText(text)

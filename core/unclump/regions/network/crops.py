@@ -27,6 +27,9 @@ class Lesson:
     classes: np.ndarray
 
 
+Place = tuple[Lesson, np.ndarray]  # a point of a lesson
+
+
 @dataclass(frozen=True)
 class Variety:
     """How far crops stray from the images. Spreads are standard deviations."""
@@ -55,16 +58,18 @@ def bumps(dots: np.ndarray, width: int, height: int, step: int = 1) -> np.ndarra
     return down.T @ across
 
 
-def batch_of(
-    places: Sequence[tuple[Lesson, np.ndarray]], side: int, variety: Variety, rng: np.random.Generator
-) -> Batch:
-    """One crop around each place, which is a lesson and a point of it."""
-    crops = [_crop(lesson, centre, side, variety, rng) for lesson, centre in places]
-    if variety.piled:
-        crops = [
-            _piled(c, _crop(*places[i - 1], side, variety, rng)) if rng.random() < variety.piled else c
-            for i, c in enumerate(crops)
-        ]
+def _crops(places: Sequence[Place], side: int, variety: Variety, rng: np.random.Generator) -> list[Lesson]:
+    """One crop around each place. A piled one lies under a crop of the place before."""
+    crops = [_crop(*place, side, variety, rng) for place in places]
+    for i, crop in enumerate(crops):
+        if variety.piled and rng.random() < variety.piled:
+            crops[i] = _piled(crop, _crop(*places[i - 1], side, variety, rng))
+    return crops
+
+
+def batch_of(places: Sequence[Place], side: int, variety: Variety, rng: np.random.Generator) -> Batch:
+    """Crops around the places, with what the network should make of them."""
+    crops = _crops(places, side, variety, rng)
     points = [_aim(crop, rng) for crop in crops]
     return Batch(
         planes=np.stack([crop.planes for crop in crops]),

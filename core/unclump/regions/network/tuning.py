@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,11 +12,11 @@ from unclump.geometry import RAYS, star_diameters, values_at
 from unclump.progress import Progress
 from unclump.regions.exposure import normalised
 from unclump.regions.network import unet
-from unclump.regions.network.crops import INSIDE, Lesson, Variety, batch_of
+from unclump.regions.network.crops import INSIDE, Lesson, Place, Variety, batch_of
 from unclump.regions.network.optimiser import Optimiser
 
 CROPS, SIDE = 4, 64
-RATE = 2e-3
+_RATE_PER_DOT, _FASTEST = 5e-6, 2e-3
 _WARM_UP = 10  # steps
 _EMPHASIS = unet.Emphasis(mass=3, rays=2, classes=30)
 _SPARSE = 1.0  # dots to a crop; with fewer, up to half of the crops are cut at a dot and not just anywhere
@@ -24,13 +25,22 @@ _AVERAGED = 0.1  # the weights handed out are a running mean over about this sha
 _PLACES = 4000
 
 
-def steps_for(dots: int, early_f1: float = 1.0) -> int:
-    """The length of a run.
+class Schedule(NamedTuple):
+    steps: int
+    rate: float
 
-    More dots can be learned from for longer before they are learned by heart. Objects that are still found
-    badly after the first steps are unlike any that the network started from, and get up to three times as long.
+
+def schedule_for(dots: int, classes: int, starting_f1: float) -> Schedule:
+    """How long and how fast to learn, given how well the starting network already finds the dots.
+
+    A few dots are soon learned by heart, at the cost of all that the network knew, so they move it little.
+    Objects that it finds badly are unlike any that it has seen, and get larger steps and, if there are
+    dots enough, up to three times as many. So do classes, which it has never had to tell apart.
     """
-    return int(np.clip(60 * dots ** (1 / 3), 150, 720) * np.interp(early_f1, (0.65, 0.8), (3, 1)))
+    strange = np.interp(starting_f1, (0.45, 0.6), (1, 0)) * np.interp(dots, (300, 1500), (0, 1))
+    steps = np.clip(60 * dots ** (1 / 3), 150, 720) * (1 + 2 * strange)
+    rate = _RATE_PER_DOT * dots + _FASTEST / 2 * ((1 - starting_f1) ** 2 + (classes > 1))
+    return Schedule(int(steps), min(rate, _FASTEST))
 
 
 def variety_for(lessons: Sequence[Lesson], upright: bool) -> Variety:
@@ -46,26 +56,26 @@ def variety_for(lessons: Sequence[Lesson], upright: bool) -> Variety:
     apart = gaps > np.median(sizes)
     low, high = np.quantile(sizes[apart] if apart.sum() > 10 else sizes, [0.1, 0.9])
     zoom = np.interp(high / low, (1.3, 2.5, 4.5), (0, 0.15, 0.3))
-    piled = np.interp(np.mean(gaps < sizes / 2), (0.05, 0.15), (0, 0.4))
+    piled = np.interp(np.mean(gaps < sizes / 2), (0.05, 0.13), (0, 0.55))
     return Variety(turn=not upright, zoom=float(zoom), piled=0.0 if upright else float(piled))
 
 
 class Tuner:
-    """A run that can pause to hand out its weights, or to change its lessons or its number of `steps`."""
+    """A run that can pause to hand out its weights or to change its lessons."""
 
-    def __init__(self, start: unet.Weights, steps: int, variety: Variety, rng: np.random.Generator) -> None:
+    def __init__(self, start: unet.Weights, schedule: Schedule, variety: Variety, rng: np.random.Generator) -> None:
         self._optimiser = Optimiser({name: array.copy() for name, array in start.items()})
         self._mean = {name: array.copy() for name, array in start.items()}
-        self.steps, self._variety, self._rng, self._done = steps, variety, rng, 0
+        self._schedule, self._variety, self._rng, self._done = schedule, variety, rng, 0
 
     def advance(self, lessons: Sequence[Lesson], share: float, progress: Progress) -> unet.Weights:
         """Learn from `lessons` until `share` of the run is done. Progress is that of this stretch."""
         places, weights = self._places(lessons), self._optimiser.weights
-        first, last = self._done, round(share * self.steps)
+        first, last = self._done, round(share * self._schedule.steps)
         while self._done < last:
             progress("", (self._done - first) / (last - first))
             batch = batch_of([next(places) for _ in range(CROPS)], SIDE, self._variety, self._rng)
-            rate = RATE * min((self._done + 1) / _WARM_UP, 1 - self._done / self.steps)
+            rate = self._schedule.rate * min((self._done + 1) / _WARM_UP, 1 - self._done / self._schedule.steps)
             self._optimiser.step(unet.gradient(weights, batch, _EMPHASIS), rate)
             self._done += 1
             if self._done % 4 == 0:
@@ -73,7 +83,7 @@ class Tuner:
                     mean += (weights[name] - mean) * min(1, 4 / (_AVERAGED * self._done))
         return {name: mean.copy() for name, mean in self._mean.items()}
 
-    def _places(self, lessons: Sequence[Lesson]) -> Iterator[tuple[Lesson, np.ndarray]]:
+    def _places(self, lessons: Sequence[Lesson]) -> Iterator[Place]:
         rng = self._rng
         areas = np.array([lesson.known.sum(dtype=float) for lesson in lessons])
         dotted, anywhere = [], []
