@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from unclump.detections import Detections
-from unclump.dots import Dots, Example
+from unclump.dots import Example
 from unclump.errors import UnclumpError
 from unclump.evaluation import Score, score
 from unclump.image import Image
@@ -120,17 +120,15 @@ def evaluate(
     A detection matches a dot within `radius`, by default half the model's diameter, scaled by the perspective.
     Only fully dotted areas and the region of interest are scored.
     """
-    camera, scores = (
-        model.viewer.camera,
-        dict.fromkeys([None, *model.class_names * (len(model.class_names) > 1)], Score()),
-    )
+    camera, names = model.viewer.camera, model.class_names if len(model.class_names) > 1 else ()
+    scores: dict[str | None, Score] = {}
     for example in each(examples, "Scoring", progress):
-        detections = detect(example.image, model)
-        found = Dots(detections.centres, [model.class_names[kind] for kind in detections.classes])
-        for name in scores if example.dots.classes is not None or not len(example.dots) else [None]:
-            centres, true = (
-                d.points[example.covers(d.points) & camera.counts(d.points) & (name is None or d.names == name)]
-                for d in (found, example.dots)
-            )
-            scores[name] += score(centres, true, (radius or model.diameter / 2) * camera.sizes_at(true))
+        found, dots, kinds = detect(example.image, model), example.dots.points, example.dots.kinds(names)
+        seen, true = example.covers(found.centres), example.covers(dots) & camera.counts(dots)
+        groups: dict[str | None, tuple[np.ndarray, np.ndarray]] = {None: (seen, true)}
+        if example.dots.classes is not None or not len(dots):
+            groups |= {name: (seen & (found.classes == k), true & (kinds == k)) for k, name in enumerate(names)}
+        reach = (radius or model.diameter / 2) * camera.sizes_at(dots)
+        for name, (some, theirs) in groups.items():
+            scores[name] = scores.get(name, Score()) + score(found.centres[some], dots[theirs], reach[theirs])
     return scores

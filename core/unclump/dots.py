@@ -38,6 +38,11 @@ class Dots:
         """The class of each dot."""
         return np.array([DEFAULT_CLASS] * len(self) if self.classes is None else self.classes, dtype=object)
 
+    def kinds(self, class_names: Sequence[str]) -> np.ndarray:
+        """Which of these classes each dot has, or -1. Letter case does not make another class."""
+        numbers = {name.casefold(): number for number, name in enumerate(class_names)}
+        return np.array([numbers.get(name.casefold(), -1) for name in self.names], int)
+
 
 @dataclass(frozen=True, eq=False)
 class Example:

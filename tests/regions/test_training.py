@@ -88,7 +88,13 @@ def test_dotting_one_kind_of_two_is_not_dotting_in_part():
 
 def test_each_class_is_counted():
     names = ["live", "dead"]
-    model = unclump.train([example(scene(12, TWO_KINDS), names), example(scene(13, replace(CELLS, cover=0)))])
+    model = unclump.train(
+        [
+            example(scene(12, TWO_KINDS), names),
+            example(scene(3, TWO_KINDS, (60, 60)), ["Live", "DEAD"]),
+            example(scene(13, replace(CELLS, cover=0))),
+        ]
+    )
     scores = unclump.evaluate([example(scene(seed, TWO_KINDS), names) for seed in (14, 15)], model)
     assert model.class_names == ("dead", "live")
     assert min(scores[name].f1 for name in (None, *names)) >= 0.9

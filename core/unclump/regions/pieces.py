@@ -56,7 +56,7 @@ def pieces_of(number: int, example: Example, viewer: Viewer, class_names: Sequen
     if viewer.camera.roi is not None:
         known &= view.mask(viewer.camera.roi)
     left, top, width, height = cv2.boundingRect(known)
-    classes, pieces = np.array([class_names.index(name) for name in example.dots.names], int), []
+    classes, pieces = example.dots.kinds(class_names), []
     for tile, core in view.tiles(Rect(left, top, left + width, top + height)):
         own, dots = known[tile.place.slices] > 0, tile.from_image(example.dots.points)
         near = tile.rect.grown(2).holds(dots)

@@ -80,7 +80,8 @@ def _class_names(examples: Sequence[Example], options: Options) -> tuple[str, ..
     unnamed = [example for example in dotted if example.dots.classes is None]
     if 0 < len(unnamed) < len(dotted):
         raise UnclumpError(f"the dots of {unnamed[0].image.name} have no classes, but those of other images do")
-    names = tuple(sorted({name for example in dotted for name in example.dots.names}))
+    spellings = {name.casefold(): name for example in dotted[::-1] for name in example.dots.names[::-1]}
+    names = tuple(spellings[key] for key in sorted(spellings))
     if len(names) > MAX_CLASSES:
         raise UnclumpError(f"the dots have {len(names)} classes; the limit is {MAX_CLASSES}")
     if len(names) > 1 and options.surface == "raw":

@@ -1,0 +1,80 @@
+"""Seconds through each interface, on a small and a large simulated slide: python tests/benchmarks/timings.py"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+import numpy as np
+from PIL import Image as Picture
+from PySide6.QtWidgets import QApplication
+
+import unclump
+from truth import example, scene
+from unclump_desktop.window import Window
+
+
+def timed(label, function):
+    start = time.perf_counter()
+    result = function()
+    print(f"| {label} | {time.perf_counter() - start:.2f} |", flush=True)
+    return result
+
+
+def settle(window):
+    """Run the window until its jobs end, and tell the longest time for which it did not answer."""
+    runners, longest = (window.document.working, window.document.counting, window.stage.loading), 0.0
+    while not window.document.session.entries or any(runner.busy for runner in runners):
+        start = time.perf_counter()
+        QApplication.processEvents()
+        time.sleep(0.002)
+        longest = max(longest, time.perf_counter() - start)
+    return longest
+
+
+def main(folder):
+    slide = scene(1, size=(1000, 1000))
+    dotted, handed = example(scene(2, size=(500, 500))), []
+    unclump.count(slide.pixels, diameter=20)  # loads the kernels
+    print("| Job | Seconds |\n|---|---|")
+    start = time.perf_counter()
+    label = f"Python: train on {len(dotted.dots)} dots"
+    model = timed(label, lambda: unclump.train([dotted], on_model=lambda _: handed.append(time.perf_counter())))
+    print(f"| Python: its first usable model | {handed[0] - start:.2f} |")
+    unclump.save_model(model, folder / "m.unclump")
+    for side in (1, 6):
+        pixels, path = np.tile(slide.pixels, (side, side, 1)), folder / f"{side}.tif"
+        Picture.fromarray(pixels).save(path)
+        size = f"{side**2} MP, {side**2 * len(slide.dots):,} objects"
+        timed(f"Python: count {size}", lambda pixels=pixels: unclump.count(pixels, model))
+        command = [
+            Path(sys.executable).with_name("unclump"),
+            "count",
+            path,
+            "--model",
+            folder / "m.unclump",
+            "-o",
+            folder,
+        ]
+        timed(
+            "Command line: the same, with files and overlay",
+            lambda c=command: subprocess.run(c, capture_output=True, check=True),
+        )
+        window = Window()
+        window.show()
+        window.document.open([folder / "m.unclump", path])
+        stall = timed("Window: open and count the same", lambda w=window: settle(w))
+        print(f"| Window: longest pause meanwhile | {stall:.2f} |")
+        timed("Window: draw one frame of all of it", window.stage.canvas.viewport().repaint)
+        window.close()
+
+
+if __name__ == "__main__":
+    application = QApplication([])
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))
