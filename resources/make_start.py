@@ -24,7 +24,7 @@ from unclump.io.models import save_model
 from unclump.regions import ssvm
 from unclump.regions.camera import Camera
 from unclump.regions.exposure import normalised, tamed
-from unclump.regions.learned import LearnedSurface
+from unclump.regions.learned import LARGEST_TUPLE, LearnedSurface, fit_tuples
 from unclump.regions.model import Model
 from unclump.regions.network import unet
 from unclump.regions.network.crops import Lesson, Variety, batch_of, planes_of
@@ -46,7 +46,7 @@ OUTLINING = Phase(12_000, 6e-4, unet.Emphasis(mass=3, rays=40))
 CROPS, SIDE = 16, 64
 DECAY = 0.1
 TUPLE_SCENES = 2500
-TUPLES = ssvm.Learning(cost=0.01, passes=20, penalty="unscaled", largest=8)
+TUPLES = ssvm.Learning(cost=0.01, passes=20, penalty="unscaled", largest=LARGEST_TUPLE)
 POOL = 1500  # scenes in memory; every step replaces the oldest
 PHOTOGRAPHS = ("astronaut", "brick", "camera", "chelsea", "coffee", "grass", "moon", "page", "rocket", "text")
 VARIETY = Variety(zoom=0.06, gain=0.2, offset=0.1, tint=0.1, exact=0.5)
@@ -96,8 +96,7 @@ def finish(weights: unet.Weights, rng: np.random.Generator) -> Model:
         whole = Rect(0, 0, *lesson.known.shape)
         samples.append(surface.read(*surface.run(lesson.planes)).sample(lesson.dots, lesson.known > 0, whole))
     viewer = Viewer(12.0, 1.0, np.ones(3), Camera())
-    tuples = ssvm.fit(samples, TUPLES, rng)
-    return Model(viewer, surface, tuples, ssvm.counting_bias(samples, tuples), (DEFAULT_CLASS,))
+    return Model(viewer, surface, *fit_tuples(samples, TUPLES, rng), (DEFAULT_CLASS,))
 
 
 if __name__ == "__main__":

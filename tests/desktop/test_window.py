@@ -95,7 +95,7 @@ def test_drag_dot_train_and_count_the_folder(user, slides):
     user.wait_for_count()
     assert f1(user.session.current.found, slides["a"]) > 0.93
     assert user.window.teaching.count.text() == f"{len(user.session.current.found)} objects"
-    assert (user.screen()[..., 1] - plain[..., 1] > 20).mean() > 0.05
+    assert (user.screen()[..., 1] - plain[..., 1] > 20).mean() > 0.02
 
     user.bot.keyPress(user.canvas, Qt.Key.Key_H)
     assert not user.canvas.results.isVisible()

@@ -101,9 +101,9 @@ def test_tiles_leave_no_seams(model, monkeypatch):
 
 
 def test_more_bias_finds_more(model):
-    pixels = scene(106).pixels
+    pixels = scene(106, replace(CELLS, spacing=0.4), (640, 480)).pixels
     fewer, usual, more = (len(unclump.count(pixels, replace(model, bias=model.bias + b))) for b in (-1.2, 0, 1.2))
-    assert fewer < usual < more
+    assert fewer < usual < more < 1.5 * usual
 
 
 def test_only_the_region_of_interest_counts(model):

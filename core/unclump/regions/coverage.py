@@ -14,6 +14,7 @@ from unclump.regions.pieces import Piece
 _CLEAR = 0.6  # the share of a whole bump from which the starting model plainly sees an object
 _LEAST_SEEN = 0.4  # the share of the dots that it must plainly see, for its opinion to count
 _BESIDE = 0.9  # diameters
+_ALIKE = 0.8  # the share of the dotted objects that the chosen distance takes in
 _LEAST_MISSING = 10
 _MISSING_SHARE = 0.55  # of an image's dots
 
@@ -41,14 +42,15 @@ def undotted(pieces: Sequence[Piece], guesses: Sequence[Found], diameter: float)
     if has_dot.sum() < max(2, _LEAST_SEEN * dots.sum()):
         return {}
 
-    # Were the undotted guesses the same kind of thing, half of them would lie within the usual distance
-    # from one dotted object's look to the next one's.
+    # Were the undotted guesses the same kind of thing, as many of them as of the dotted ones would lie
+    # within any given distance of the nearest dotted object's look.
     tree = KDTree(look[has_dot])
-    usual = np.median(tree.query(look[has_dot], 2)[0][:, 1])
+    usual = np.quantile(tree.query(look[has_dot], 2)[0][:, 1], _ALIKE)
     alike = tree.query(look[~has_dot])[0] <= usual
     undotted_in = np.bincount(example[~has_dot], minlength=len(dots))
-    missing = np.minimum(2 * np.bincount(example[~has_dot], alike, len(dots)), undotted_in)
-    partial = (dots > 0) & (missing >= np.maximum(_LEAST_MISSING, _MISSING_SHARE * dots))
+    missing = np.minimum(np.bincount(example[~has_dot], alike, len(dots)) / _ALIKE, undotted_in)
+    least = _LEAST_MISSING + 2 * np.log2(len(dots))  # among many images, one will have some by chance
+    partial = (dots > 0) & (missing >= np.maximum(least, _MISSING_SHARE * dots))
     return {int(number): int(missing[number]) for number in np.flatnonzero(partial)}
 
 

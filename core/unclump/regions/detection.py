@@ -10,6 +10,7 @@ from unclump.detections import Detections, Outlines
 from unclump.geometry import DIRECTIONS, RAYS, Rect
 from unclump.image import Image
 from unclump.progress import Progress, each, silent
+from unclump.regions.exposure import is_blank
 from unclump.regions.inference import best_labelling, margins
 from unclump.regions.model import Model
 from unclump.regions.outlines import snapped
@@ -47,7 +48,7 @@ def detect(image: Image, model: Model, progress: Progress = silent) -> Detection
     """Every object that the model finds in the image."""
     view, parts = model.viewer.look(image), [_NOTHING]
     for tile, core in each(list(view.tiles()), "Counting", progress):
-        if not tile.is_blank():
+        if not is_blank(tile.colours):
             found = choose(model, model.surface.survey(tile), core)
             parts.append(found._replace(centres=tile.to_image(found.centres)))
     found = Found(*map(np.concatenate, zip(*parts, strict=True)))

@@ -59,4 +59,6 @@ def _window(
     near = bumps((dots + MARGIN) / 3, heights.shape[1] // 3 + 1, heights.shape[0] // 3 + 1) > 0.4
     seen = heights * near.repeat(3, 0).repeat(3, 1)[: heights.shape[0], : heights.shape[1]]
     fit = 2 * (seen * wanted).sum() / ((seen**2).sum() + (wanted**2).sum() + 1e-9)
-    return float(fit), float(np.median(sizes / zoom / camera.sizes_at(points)))
+    sizes = sizes / zoom
+    whole = np.minimum(points, np.array(image.rect[2:]) - points).min(1) > 0.6 * sizes  # not cut by the border
+    return float(fit), float(np.median((sizes / camera.sizes_at(points))[whole if whole.any() else slice(None)]))

@@ -7,10 +7,14 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from unclump.image import resize
+
 _TAIL = 0.002  # the share of pixels left below -1, and above 1
 _NOISE_SPAN = 25.0  # the least span, in standard deviations of noise, so that noise is never stretched into objects
 _LEVEL_SPAN = 12.0  # and in grey levels, so that neither is rounding
 _FAINT_CHANNEL = 0.25  # a channel with less of the widest channel's span is raised to this
+_BLANK_SPREAD, _BLANK_PEAK = 0.07, 0.2  # of the detail in a blank image, on the scale of -1 to 1
+_NOISE_PEAK = 6.0  # standard deviations that noise does not reach
 _SAMPLE = 100_000  # pixels enough to find the tails
 
 
@@ -54,3 +58,35 @@ def tamed(levels: np.ndarray) -> np.ndarray:
     wild = np.flatnonzero(np.abs(flat) > 1)
     flat[wild] = np.sign(flat[wild]) * (1 + np.log(np.abs(flat[wild])))
     return levels
+
+
+def is_blank(levels: np.ndarray) -> bool:
+    """Whether a normalised image, at the working scale, holds nothing but noise and uneven light.
+
+    Nothing may stand out from its detail at the size of objects. That detail must be faint or else, as with
+    a camera's smoothed noise, fade at twice the size while the pixels follow a bell curve.
+    """
+
+    def detail(block: int) -> np.ndarray:
+        coarse = resize(levels, max(1, levels.shape[1] // block), max(1, levels.shape[0] // block))
+        return coarse - np.atleast_3d(cv2.blur(coarse, (28 // block | 1,) * 2))
+
+    blocks = detail(4)
+    spread = 1.25 * np.abs(blocks).mean()  # the standard deviation, were it noise
+    if np.abs(blocks).max() > max(_BLANK_PEAK, _NOISE_PEAK * spread):
+        return False
+    if spread < _BLANK_SPREAD:
+        return True
+    if detail(8).std() > 0.62 * blocks.std():  # a half for white noise
+        return False
+    pixels = (fine := detail(1)) / fine.std()
+    return bool(abs((pixels**3).mean()) < 0.05 and abs((pixels**4).mean() - 3) < 0.15)
+
+
+def noise_image(side: int, channels: int, rng: np.random.Generator) -> np.ndarray:
+    """A normalised empty image: faint noise, grey or coloured and more or less smooth, perhaps on uneven light."""
+    noise = rng.standard_normal((side, side, rng.choice([1, channels])), np.float32)
+    noise = np.atleast_3d(cv2.GaussianBlur(noise, (0, 0), rng.uniform(0.1, 1.2)))
+    noise += np.linspace(0, rng.choice([0, rng.uniform(0, 30)]), side, dtype=np.float32)[:, None, None]
+    levels = normalised(noise * np.float32(np.exp(rng.uniform(-1, 4))), np.ones(noise.shape[2]), whole_numbers=True)
+    return np.broadcast_to(levels, (side, side, channels)).copy()

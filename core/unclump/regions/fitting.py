@@ -13,7 +13,7 @@ from unclump.geometry import values_at
 from unclump.progress import Progress, each, part
 from unclump.regions import ssvm
 from unclump.regions.detection import choose
-from unclump.regions.learned import LearnedSurface, planes
+from unclump.regions.learned import LearnedSurface, fit_tuples, planes
 from unclump.regions.model import Model
 from unclump.regions.network import unet
 from unclump.regions.network.crops import Lesson
@@ -62,14 +62,15 @@ def fit_learned(run: Run, rays: Sequence[np.ndarray]) -> Model:
         surface = LearnedSurface(weights)
         some = each(_with_about(enough, pieces, run.rng), "", lambda *_: run.progress("", done))
         samples = [_sample(piece, surface.survey(piece.view)) for piece in some]
-        tuples = ssvm.fit(samples, _ADAPTING, run.rng, prior=model.tuples)
-        return replace(model, surface=surface, tuples=tuples, bias=ssvm.counting_bias(samples, tuples))
+        tuples, bias = fit_tuples(samples, _ADAPTING, run.rng, model.tuples, model.bias)
+        return replace(model, surface=surface, tuples=tuples, bias=bias)
 
     learn, check = hold_out(run.pieces, upright)
     everything = lessons(run.pieces)
     start = unet.widened(model.surface.weights, everything[0].planes.shape[2], len(model.class_names))
     untrained = _scored(model, _with_about(_EARLY_DOTS, run.pieces, run.rng))
-    schedule = schedule_for(model.dots, len(model.class_names), untrained.f1)
+    pixels = sum(int(piece.answered.sum()) for piece in run.pieces)
+    schedule = schedule_for(model.dots, pixels, len(model.class_names), untrained.f1)
     tuner, done = Tuner(start, schedule, variety_for(everything, upright), run.rng), 0.0
     for share in (_FIRST, _SECOND):
         weights, done = tuner.advance(lessons(learn), share, run.stage(done, share)), share

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -9,6 +10,7 @@ import numpy as np
 from numba import njit
 
 from unclump.geometry import values_at
+from unclump.regions import ssvm
 from unclump.regions.network import unet
 from unclump.regions.network.crops import EDGE, bumps, planes_of
 from unclump.regions.split import split
@@ -21,7 +23,10 @@ _FOOT = 0.004  # lower heights belong to no bump
 _FLOOR = 0.04  # the lowest threshold: bumps that meet only below it are never one tuple
 _LEVELS_TO_DOUBLE = 10
 _THINNING = Thinning(smallest=2, largest=np.inf, delta=2, growth=np.inf)
-_MASSES = (0.08, 8.5)  # of a candidate region, in objects
+LARGEST_TUPLE = 8  # a clump with more mass has dips in it, at which it is parted
+_MASSES = (0.08, LARGEST_TUPLE + 0.5)  # of a candidate region, in objects
+_MASS_STEPS = np.linspace(0, 9, 37)  # of the first features
+_SHORTFALL, _SHORTFALL_COST = 0.75, 12.0  # how much mass a tuple may lack for free, and the cost of each object more
 _SMOOTH = 0.8
 _AROUND = 3.5  # working pixels over which the surface is compared with the bumps of what was found
 _ODDS = (4.2, 26.0, 20.0)  # of a perfect fit; less, for misplaced mass and for mass left over. Fitted on simulations
@@ -94,6 +99,24 @@ class LearnedSurface:
         )
 
 
+def fit_tuples(
+    samples: Sequence[ssvm.Sample],
+    learning: ssvm.Learning,
+    rng: np.random.Generator,
+    prior: np.ndarray | None = None,
+    usual_bias: float = 0.0,
+) -> tuple[np.ndarray, float]:
+    """The SVM's weights and bias for learned surfaces, with a fixed charge on tuples that lack the mass for their size.
+
+    The SVM scores all plainly empty regions about alike, so without the charge one step of bias would let them all in.
+    """
+    sizes = np.arange(1, LARGEST_TUPLE + 1)
+    charge = np.zeros((len(sizes), samples[0].features.shape[1]), np.float32)
+    charge[:, : len(_MASS_STEPS)] = _SHORTFALL_COST * np.maximum(0, sizes[:, None] - _MASS_STEPS - _SHORTFALL)
+    tuples = ssvm.fit(samples, learning, rng, None if prior is None else prior + charge) - charge
+    return tuples, ssvm.counting_bias(samples, tuples, usual_bias)
+
+
 def _odds(heights: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """The log odds that the count is right around each centre: high where the bumps explain the surface."""
     rest = heights[::2, ::2] - bumps(centres, heights.shape[1], heights.shape[0], step=2)
@@ -112,7 +135,7 @@ def _features(pool: Pool, moments: np.ndarray) -> np.ndarray:
     threshold = _FLOOR * 2 ** ((pool.level - 1) / _LEVELS_TO_DOUBLE)
     return np.hstack(
         [
-            soft_bins(mass, 0, 9, 37),
+            soft_bins(mass, _MASS_STEPS[0], _MASS_STEPS[-1], len(_MASS_STEPS)),
             soft_bins(mass, 0, 9, 10),
             mass[:, None],
             soft_bins(2 * height, 0, 2, 7),

@@ -17,6 +17,7 @@ from unclump.regions.inference import Penalty, best_labelling, best_truth, loss_
 from unclump.regions.tree import holders, thinned
 
 _KINSHIP = 2.0  # the distance in tuple size over which weights are shared
+_BIAS_REACH = 2.0  # twice the SVM's margin
 _BLOCK = 120  # regions in one block of the solver
 _SETTLED = 0.02  # the share of the true regions that may still change when the latent rounds stop
 _START_SAMPLE = 8000
@@ -149,10 +150,10 @@ def frank_wolfe(
     return mean
 
 
-def counting_bias(samples: Sequence[Sample], weights: np.ndarray) -> float:
-    """The score to add for each object so that the samples' count comes out right.
+def counting_bias(samples: Sequence[Sample], weights: np.ndarray, usual: float = 0.0) -> float:
+    """The score to add for each object so that the samples' count comes out right, to within one.
 
-    More bias trades precision for recall. Of the biases that will do, this is the nearest to 0.
+    More bias trades precision for recall. Of the biases that will do, this is the nearest to `usual`.
     """
     tables = [(s.parent, s.features @ weights.T) for s in samples]
     sizes, wanted = np.arange(1, len(weights) + 1), sum(s.total for s in samples)
@@ -160,11 +161,11 @@ def counting_bias(samples: Sequence[Sample], weights: np.ndarray) -> float:
     def excess(bias: float) -> int:
         return sum(int(best_labelling(parent, scores + bias * sizes).sum()) for parent, scores in tables) - wanted
 
-    way = -np.sign(excess(0.0))
-    near, far = 0.0, float(way)
-    for _ in range(10):
+    way = -float(np.sign(excess(usual)))
+    near, far = usual, usual + _BIAS_REACH * way
+    for _ in range(12):
         middle = (near + far) / 2
-        near, far = (middle, far) if -way * excess(middle) > 0 else (near, middle)
+        near, far = (middle, far) if -way * excess(middle) > 1 else (near, middle)
     return far
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from unclump.errors import UnclumpError
@@ -21,8 +20,6 @@ _TILE, _HALO = 768, 48
 _BACKGROUND_FRAMES = 41
 _LEAST_FRAMES = 3
 _GAIN_IMAGES = 8
-_BLANK_SPREAD, _BLANK_PEAK = 0.07, 0.15  # on the scale of -1 to 1
-_NOISE_PEAK = 6.0  # standard deviations that noise does not reach
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,13 +41,6 @@ class View:
         """This rectangle, in the whole image's working pixels."""
         left, top = self.corner.astype(int).tolist()
         return Rect(left, top, left + self.rect.width, top + self.rect.height)
-
-    def is_blank(self) -> bool:
-        """Whether its detail at the size of objects is faint, and nothing in it stands out from the rest."""
-        coarse = resize(self.colours, max(1, self.rect.width // 4), max(1, self.rect.height // 4))
-        detail = np.abs(coarse - np.atleast_3d(cv2.blur(coarse, (7, 7))))
-        usual = 1.25 * detail.mean()  # the standard deviation, were it noise
-        return bool(usual < _BLANK_SPREAD and detail.max() < max(_BLANK_PEAK, _NOISE_PEAK * usual))
 
     def cut(self, rect: Rect) -> View:
         change, sizes = (None if plane is None else plane[rect.slices] for plane in (self.change, self.sizes))

@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from unclump.geometry import RAYS, star_diameters, values_at
 from unclump.progress import Progress
-from unclump.regions.exposure import normalised
+from unclump.regions.exposure import noise_image
 from unclump.regions.network import unet
 from unclump.regions.network.crops import INSIDE, Lesson, Place, Variety, batch_of
 from unclump.regions.network.optimiser import Optimiser
 
 CROPS, SIDE = 4, 64
 _RATE_PER_DOT, _FASTEST = 5e-6, 2e-3
+_PIXELS_PER_DOT = 800  # this much dotted area, however empty, takes as long to learn as one dot
 _WARM_UP = 10  # steps
 _EMPHASIS = unet.Emphasis(mass=3, rays=2, classes=30)
 _SPARSE = 1.0  # dots to a crop; with fewer, up to half of the crops are cut at a dot and not just anywhere
@@ -30,7 +30,7 @@ class Schedule(NamedTuple):
     rate: float
 
 
-def schedule_for(dots: int, classes: int, starting_f1: float) -> Schedule:
+def schedule_for(dots: int, pixels: int, classes: int, starting_f1: float) -> Schedule:
     """How long and how fast to learn, given how well the starting network already finds the dots.
 
     A few dots are soon learned by heart, at the cost of all that the network knew, so they move it little.
@@ -38,7 +38,7 @@ def schedule_for(dots: int, classes: int, starting_f1: float) -> Schedule:
     dots enough, up to three times as many. So do classes, which it has never had to tell apart.
     """
     strange = np.interp(starting_f1, (0.45, 0.6), (1, 0)) * np.interp(dots, (300, 1500), (0, 1))
-    steps = np.clip(60 * dots ** (1 / 3), 150, 720) * (1 + 2 * strange)
+    steps = np.clip(60 * max(dots, pixels / _PIXELS_PER_DOT) ** (1 / 3), 150, 720) * (1 + 2 * strange)
     rate = _RATE_PER_DOT * dots + _FASTEST / 2 * ((1 - starting_f1) ** 2 + (classes > 1))
     return Schedule(int(steps), min(rate, _FASTEST))
 
@@ -55,7 +55,7 @@ def variety_for(lessons: Sequence[Lesson], upright: bool) -> Variety:
     gaps = np.concatenate([KDTree(lesson.dots).query(lesson.dots, 2)[0][:, 1] for lesson in lessons])
     apart = gaps > np.median(sizes)
     low, high = np.quantile(sizes[apart] if apart.sum() > 10 else sizes, [0.1, 0.9])
-    zoom = np.interp(high / low, (1.3, 2.5, 4.5), (0, 0.15, 0.3))
+    zoom = np.interp(high / low, (1.3, 2.5, 4.5), (0, 0.15, 0.45))
     piled = np.interp(np.mean(gaps < sizes / 2), (0.05, 0.13), (0, 0.55))
     return Variety(turn=not upright, zoom=float(zoom), piled=0.0 if upright else float(piled))
 
@@ -106,12 +106,8 @@ class Tuner:
 
 
 def _blank(planes: int, rng: np.random.Generator) -> Lesson:
-    """Faint noise, grey or coloured and more or less smooth, perhaps on uneven light."""
     side = SIDE + int(rng.integers(-12, 40))
-    noise = rng.standard_normal((side, side, rng.choice([1, 3])), np.float32)
-    noise = np.atleast_3d(cv2.GaussianBlur(noise, (0, 0), rng.uniform(0.1, 1.2)))
-    noise += np.linspace(0, rng.choice([0, rng.uniform(0, 30)]), side, dtype=np.float32)[:, None, None]
     given = np.zeros((side, side, planes), np.float32)
-    given[..., :INSIDE] = normalised(noise * np.float32(rng.uniform(0, 3)), np.ones(noise.shape[2]), whole_numbers=True)
+    given[..., :INSIDE] = noise_image(side, INSIDE, rng)
     given[..., INSIDE] = 1
     return Lesson(given, np.ones((side, side), np.float32), np.zeros((0, 2)), np.zeros((0, RAYS)), np.zeros(0, int))
