@@ -21,6 +21,10 @@ _CPU = binding.get_host_cpu_features()
 _LANES, _ROWS = (16, 8) if _CPU.get("avx512f") else (8, 4) if _CPU.get("avx") else (4, 4)
 _COLUMNS = 2 * _LANES
 
+# glibc keeps freed blocks for reuse up to the size of the largest that it has freed. Without this one, it
+# hands each layer's memory back to the system, and faulting it in again takes a sixth of a count.
+np.empty(31 << 20, np.uint8)
+
 
 @intrinsic
 def _product(_context: Any, a: Any, b: Any, start: Any, out: Any, counts: Any, floor: Any) -> Any:
@@ -150,11 +154,10 @@ def shrink(x: np.ndarray, factor: float) -> np.ndarray:
     out, scale = bordered(batch, rows // 2 - 1, columns // 2 - 1, channels), np.float32(factor)
     for n in range(batch):
         for y in range(1, rows // 2):
-            upper, lower, line = x[n, 2 * y - 1], x[n, 2 * y], out[n, y]
             for i in range(1, columns // 2):
-                a, b, c, d, into = upper[2 * i - 1], upper[2 * i], lower[2 * i - 1], lower[2 * i], line[i]
                 for k in range(channels):
-                    into[k] = scale * (a[k] + b[k] + c[k] + d[k])
+                    upper = x[n, 2 * y - 1, 2 * i - 1, k] + x[n, 2 * y - 1, 2 * i, k]
+                    out[n, y, i, k] = scale * (upper + x[n, 2 * y, 2 * i - 1, k] + x[n, 2 * y, 2 * i, k])
     return out
 
 
@@ -165,11 +168,9 @@ def grow(small: np.ndarray, factor: float, onto: np.ndarray) -> np.ndarray:
     out, scale = bordered(batch, rows - 2, columns - 2, channels), np.float32(factor)
     for n in range(batch):
         for y in range(1, rows - 1):
-            coarse, fine, line = small[n, (y + 1) // 2], onto[n, y], out[n, y]
             for i in range(1, columns - 1):
-                a, b, into = coarse[(i + 1) // 2], fine[i], line[i]
                 for k in range(channels):
-                    into[k] = scale * a[k] + b[k]
+                    out[n, y, i, k] = scale * small[n, (y + 1) >> 1, (i + 1) >> 1, k] + onto[n, y, i, k]
     return out
 
 
@@ -183,9 +184,8 @@ def fold(planes: np.ndarray, channels: int) -> np.ndarray:
     for n in range(batch):
         for y in range(height):
             for x in range(width):
-                into = out[n, y // 2 + 1, x // 2 + 1]
                 for c in range(given):
-                    into[4 * c + 2 * (y % 2) + x % 2] = planes[n, y, x, c]
+                    out[n, (y >> 1) + 1, (x >> 1) + 1, 4 * c + 2 * (y & 1) + (x & 1)] = planes[n, y, x, c]
     return out
 
 
