@@ -80,7 +80,7 @@ def _images_under(folder: Path) -> Iterable[Path]:
 _Opened = tuple[tuple[int, ...], np.dtype, Callable[[Rect], np.ndarray]]
 
 
-@lru_cache(maxsize=3)
+@lru_cache(maxsize=5)  # one more than a batch has workers
 def _remembered(decode: Callable[[], Any]) -> Any:
     """Only the last few images stay decoded, however many are open."""
     return decode()

@@ -24,6 +24,7 @@ from unclump.regions.survey import Survey
 
 PAPER = ssvm.Learning(cost=0.04, passes=30, rounds=4, sharing=20, detail=0.5)
 _ADAPTING = ssvm.Learning(cost=0.05, passes=8, penalty="unscaled", rounds=1)
+_HELD_OUT_SAY = 0.6  # in the raw surface's bias
 _FIRST, _SECOND = 0.15, 0.6  # the shares of the network's steps after which a model is handed out
 _EARLY_DOTS, _FINAL_DOTS = 600, 6000  # enough to fit the SVM of a model on the way, and of the last
 
@@ -58,9 +59,9 @@ def fit_learned(run: Run, rays: Sequence[np.ndarray]) -> Model:
             for p in pieces
         ]
 
-    def adapted(weights: unet.Weights, pieces: list[Piece], enough: int) -> Model:
+    def adapted(weights: unet.Weights, pieces: list[Piece], enough: int, progress: Progress) -> Model:
         surface = LearnedSurface(weights)
-        some = each(_with_about(enough, pieces, run.rng), "", lambda *_: run.progress("", done))
+        some = each(_with_about(enough, pieces, run.rng), "", progress)
         samples = [_sample(piece, surface.survey(piece.view)) for piece in some]
         tuples, bias = fit_tuples(samples, _ADAPTING, run.rng, model.tuples, model.bias)
         return replace(model, surface=surface, tuples=tuples, bias=bias)
@@ -71,14 +72,14 @@ def fit_learned(run: Run, rays: Sequence[np.ndarray]) -> Model:
     untrained = _scored(model, _with_about(_EARLY_DOTS, run.pieces, run.rng))
     pixels = sum(int(piece.answered.sum()) for piece in run.pieces)
     schedule = schedule_for(model.dots, pixels, len(model.class_names), untrained.f1)
-    tuner, done = Tuner(start, schedule, variety_for(everything, upright), run.rng), 0.0
-    for share in (_FIRST, _SECOND):
-        weights, done = tuner.advance(lessons(learn), share, run.stage(done, share)), share
-        early = adapted(weights, learn, _EARLY_DOTS)
+    tuner = Tuner(start, schedule, variety_for(everything, upright), run.rng)
+    for begin, end in ((0.0, _FIRST), (_FIRST, _SECOND)):
+        weights = tuner.advance(lessons(learn), end, run.stage(begin, end))
+        early = adapted(weights, learn, _EARLY_DOTS, run.stage(end, end))
         held_out = _scored(early, check) if check else None
         run.hand_out(replace(early, held_out=held_out))
-    weights, done = tuner.advance(everything, 1.0, run.stage(done, 0.97)), 0.97
-    return replace(adapted(weights, run.pieces, _FINAL_DOTS), held_out=held_out)
+    weights = tuner.advance(everything, 1.0, run.stage(_SECOND, 0.97))
+    return replace(adapted(weights, run.pieces, _FINAL_DOTS, run.stage(0.97, 1.0)), held_out=held_out)
 
 
 def fit_raw(run: Run, learning: ssvm.Learning) -> Model:
@@ -99,9 +100,9 @@ def fit_raw(run: Run, learning: ssvm.Learning) -> Model:
     held_out = _scored(early, check) if check else None
     run.hand_out(replace(early, held_out=held_out))
     final = fitted(pieces, run.stage(0.5, 1.0))
-    # This SVM is surer of the regions that it learned from than of new ones, so the held-out dots have half the say.
+    # This SVM is surer of the regions that it learned from than of new ones, so the held-out dots have a say.
     shift = ssvm.counting_bias([_sample(p, surveys[p.view]) for p in check], early.tuples) - early.bias if check else 0
-    return replace(final, bias=final.bias + shift / 2, held_out=held_out)
+    return replace(final, bias=final.bias + _HELD_OUT_SAY * shift, held_out=held_out)
 
 
 def _with_about(dots: int, pieces: list[Piece], rng: np.random.Generator) -> list[Piece]:

@@ -106,7 +106,7 @@ def fit_tuples(
     prior: np.ndarray | None = None,
     usual_bias: float = 0.0,
 ) -> tuple[np.ndarray, float]:
-    """The SVM's weights and bias for learned surfaces, with a fixed charge on tuples that lack the mass for their size.
+    """The SVM's weights and bias, with a fixed charge on tuples that lack the mass for their size.
 
     The SVM scores all plainly empty regions about alike, so without the charge one step of bias would let them all in.
     """
