@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cv2
 import numpy as np
 
 from unclump.detections import Detections
@@ -48,7 +49,7 @@ def display_levels(image: Image) -> tuple[float, float]:
     if image.dtype == np.uint8:
         return 0.0, 255.0
     shrink = max(1.0, max(image.width, image.height) / _LEVELS_SIDE)
-    some = image.resized(max(1, int(image.width / shrink)), max(1, int(image.height / shrink)))[::2, ::2, :3]
+    some = image.resized(max(1, int(image.width / shrink)), max(1, int(image.height / shrink)))[::3, ::3, :3]
     low, high = np.quantile(some, [0.001, 0.9995])
     return float(low), float(high if high > low else low + 1)
 
@@ -59,8 +60,9 @@ def to_rgb(pixels: np.ndarray, levels: tuple[float, float]) -> np.ndarray:
     shown = pixels[..., :3]
     if shown.dtype != np.uint8 or levels != (0, 255):
         shown = np.clip((shown - np.float32(low)) * np.float32(255 / (high - low)) + 0.5, 0, 255).astype(np.uint8)
-    channels = shown.shape[2]
-    return np.ascontiguousarray(shown if channels == 3 else shown[..., [0, channels - 1, 0]])
+    if shown.shape[2] == 3:
+        return np.ascontiguousarray(shown)
+    return cv2.merge([shown[..., 0], shown[..., -1], shown[..., 0]])
 
 
 def summary(found: Detections) -> str:

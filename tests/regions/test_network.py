@@ -78,7 +78,7 @@ def test_widening_leaves_the_output_as_it_was():
     rng = np.random.default_rng(3)
     narrow, planes = unet.random_weights(rng), rng.standard_normal((1, 64, 64, 7), np.float32)
     np.testing.assert_allclose(
-        unet.trunk(unet.widened(narrow, 7, 2), planes), unet.trunk(narrow, planes[..., :4].copy()), atol=1e-5
+        unet.trunk(unet.widened(narrow, 7, 2), planes), unet.trunk(narrow, planes[..., :4].copy()), atol=1e-4
     )
 
 

@@ -23,7 +23,8 @@ _MOST_UNNAMED_CHANNELS = 16
 _TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _ORIENTATION = 274  # the EXIF tag; values from 5 up swap width and height
 
-logging.getLogger("tifffile").setLevel(logging.CRITICAL)  # its failures reach the user as errors
+for _decoder in ("tifffile", "imagecodecs"):
+    logging.getLogger(_decoder).setLevel(logging.CRITICAL)  # their failures reach the user as errors
 
 
 def open_image(path: str | Path) -> Image:
@@ -100,10 +101,11 @@ def _picture(path: Path) -> _Opened:
         turned = "exif" in header.info and header.getexif().get(_ORIENTATION, 1) >= 5
         layout = str(header.tile[0].args)
         deep = header.format == "PNG" and ";16" in layout
+        plain = header.format == "PNG" and layout in ("L", "LA", "RGB", "RGBA") and "exif" not in header.info
         channels = 1 if layout.startswith("LA") or header.mode in ("1", "L", "I", "I;16") else 3
 
     def decode() -> np.ndarray:
-        if deep:  # Pillow would cut 16-bit colour to 8
+        if deep or plain:  # Pillow is slower, and would cut 16-bit colour to 8
             import imagecodecs
 
             return np.atleast_3d(imagecodecs.png_decode(path.read_bytes()))[..., :channels]

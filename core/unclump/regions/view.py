@@ -16,7 +16,7 @@ from unclump.regions.exposure import channel_gains, normalised
 WORKING_DIAMETERS = (9.0, 14.0)  # images are resampled until the typical object is this wide
 SMALLEST_DIAMETER = 2.0
 MAX_WORKING_VALUES = 600_000_000  # pixels times channels, at the working scale
-_TILE, _HALO = 768, 48
+_TILE, _HALO = 640, 48  # working pixels; the halo is about as far as the network sees
 _BACKGROUND_FRAMES = 41
 _LEAST_FRAMES = 3
 _GAIN_IMAGES = 8

@@ -2,7 +2,7 @@
 
 Every array is float32, C-ordered, (batch, height + 2, width + 2, channels), with a border of zeros one
 pixel wide. In that layout one row of a 3x3 window is one run of memory, so a convolution and both of its
-gradients are strided matrix products, and `_product` serves all three. BLAS cannot take such overlapping
+gradients are strided matrix products, and `_product` serves them all. BLAS cannot take such overlapping
 rows: it needs nine passes over the output where this needs one.
 """
 
@@ -20,6 +20,16 @@ from numba.extending import intrinsic
 _CPU = binding.get_host_cpu_features()
 _LANES, _ROWS = (16, 8) if _CPU.get("avx512f") else (8, 4) if _CPU.get("avx") else (4, 4)
 _COLUMNS = 2 * _LANES
+
+# Winograd's matrices, with rows enough to fill a tile.
+_MIX_X = np.array(
+    [[4, 0, -5, 0, 1, 0], [0, -4, -4, 1, 1, 0], [0, 4, -4, -1, 1, 0], [0, -2, -1, 2, 1, 0], [0, 2, -1, -2, 1, 0],
+     [0, 4, 0, -5, 0, 1], [0] * 6, [0] * 6], np.float32
+)  # fmt: skip
+_MIX_W = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24], [0] * 3, [0] * 3], "f") / 24
+_UNMIX = np.kron(
+    np.eye(2), [[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]]
+).astype("f")
 
 # glibc keeps freed blocks for reuse up to the size of the largest that it has freed. Without this one, it
 # hands each layer's memory back to the system, and faulting it in again takes a sixth of a count.
@@ -77,12 +87,17 @@ def _product(_context: Any, a: Any, b: Any, start: Any, out: Any, counts: Any, f
 
 
 @njit(cache=True, nogil=True)
-def bordered(batch: int, height: int, width: int, channels: int) -> np.ndarray:
-    """An unfilled array with its border zeroed, starting on a cache line so that no vector straddles two."""
-    size = batch * (height + 2) * (width + 2) * channels
+def _aligned(size: int) -> np.ndarray:
+    """An unfilled array that starts on a cache line, so that no vector straddles two."""
     store = np.empty(size + 16, np.float32)
     skip = (64 - np.int64(store.ctypes.data) % 64) % 64 // 4
-    out = store[skip : skip + size].reshape(batch, height + 2, width + 2, channels)
+    return store[skip : skip + size]
+
+
+@njit(cache=True, nogil=True)
+def bordered(batch: int, height: int, width: int, channels: int) -> np.ndarray:
+    """An unfilled array with its border zeroed."""
+    out = _aligned(batch * (height + 2) * (width + 2) * channels).reshape(batch, height + 2, width + 2, channels)
     out[:, 0] = out[:, -1] = out[:, :, 0] = out[:, :, -1] = 0
     return out
 
@@ -96,6 +111,9 @@ def convolve(x: np.ndarray, weights: np.ndarray, bias: np.ndarray, floor: float)
     batch, rows, columns, _ = x.shape
     k, _, inputs, outputs = weights.shape
     out = bordered(batch, rows - 2, columns - 2, outputs)
+    if k == 3 and inputs % 32 == 0:
+        _winograd(x, weights, bias, floor, out)
+        return out
     for image in range(batch):
         for y in range(image * rows + 1, (image + 1) * rows - 1):
             for channel in range(0, outputs, _COLUMNS):
@@ -110,6 +128,52 @@ def convolve(x: np.ndarray, weights: np.ndarray, bias: np.ndarray, floor: float)
                         floor,
                     )
     return out
+
+
+@njit(cache=True, nogil=True)
+def _winograd(x: np.ndarray, weights: np.ndarray, bias: np.ndarray, floor: float, out: np.ndarray) -> None:
+    """A 3x3 convolution in half the multiplications, by Winograd's F(4, 3) along the rows (Lavin and Gray 2016).
+
+    Six mixtures of six pixels, times six mixtures of a row of three weights, give four pixels of output.
+    Groups of four are taken in pairs, and a band of rows at a time so that the mixtures stay in the cache.
+    """
+    batch, rows, columns, inputs = x.shape
+    outputs, groups = out.shape[3], (columns + 5) // 8 * 2
+    band, tap = min(rows - 2, max(4, 16384 // (groups * inputs))), inputs * outputs
+    x_step, y_step = ((band + 2) * groups + 10) * inputs + 16, (band * groups + 10) * outputs + 16
+    mixed_w, mixed_x, mixed_y = _aligned(24 * tap), _aligned(8 * x_step), _aligned(6 * y_step)
+    zero = (np.zeros(_COLUMNS, np.float32), 0, 0)
+    for j in range(0, 6, _ROWS):
+        for ky in range(3):
+            for c in range(0, tap, _COLUMNS):
+                into = (mixed_w, (3 * j + ky) * tap + c, 3 * tap)
+                _product((_MIX_W, 3 * j, 0, 1, 3), (weights, 3 * ky * tap + c, 0, tap), zero, into, (1, 3), -np.inf)
+
+    for image in range(batch):
+        for top in range(image * rows + 1, (image + 1) * rows - 1, band):
+            height = min(band, (image + 1) * rows - 1 - top)
+            for m in range((height + 2) * groups + _ROWS):  # the last few only fill up a tile
+                y, g = min(m // groups, height + 1), m % groups
+                at = (top + y - 1) * columns + min(g // 2 * 8, columns - 10) + g % 2 * 4
+                for c in range(0, inputs, _COLUMNS):
+                    for j in range(0, 6, _ROWS):
+                        into = (mixed_x, j * x_step + m * inputs + c, x_step)
+                        _product((_MIX_X, 6 * j, 0, 1, 6), (x, at * inputs + c, 0, inputs), zero, into, (1, 6), -np.inf)
+            for j in range(6):
+                for c in range(0, outputs, _COLUMNS):
+                    for m in range(0, height * groups, _ROWS):
+                        left = (mixed_x, j * x_step + m * inputs, groups * inputs, 1, inputs)
+                        into = (mixed_y, j * y_step + m * outputs + c, outputs)
+                        _product(left, (mixed_w, 3 * j * tap + c, tap, outputs), zero, into, (3, inputs), -np.inf)
+            for m in range(0, height * groups, 2):
+                at = (top + m // groups) * columns + 1 + min(m % groups * 4, columns - 10)
+                for c in range(0, outputs, _COLUMNS):
+                    for i in range(0, 8, _ROWS):
+                        right, into = (
+                            (mixed_y, m * outputs + c, outputs, y_step),
+                            (out, (at + i) * outputs + c, outputs),
+                        )
+                        _product((_UNMIX, 12 * i, 6, 1, 12), right, (bias, c, 0), into, (2, 6), floor)
 
 
 @njit(cache=True, nogil=True)
