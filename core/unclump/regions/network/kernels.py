@@ -27,9 +27,8 @@ _MIX_X = np.array(
      [0, 4, 0, -5, 0, 1], [0] * 6, [0] * 6], np.float32
 )  # fmt: skip
 _MIX_W = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24], [0] * 3, [0] * 3], "f") / 24
-_UNMIX = np.kron(
-    np.eye(2), [[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]]
-).astype("f")
+_MIX_Y = np.array([[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]], np.float32)
+_UNMIX = np.kron(np.eye(2, dtype=np.float32), _MIX_Y)  # for a pair of groups
 
 # glibc keeps freed blocks for reuse up to the size of the largest that it has freed. Without this one, it
 # hands each layer's memory back to the system, and faulting it in again takes a sixth of a count.

@@ -38,7 +38,7 @@ def schedule_for(dots: int, pixels: int, classes: int, starting_f1: float) -> Sc
     dots enough, up to three times as many. So do classes, which it has never had to tell apart.
     """
     strange = np.interp(starting_f1, (0.45, 0.6), (1, 0)) * np.interp(dots, (300, 1500), (0, 1))
-    steps = np.clip(60 * max(dots, pixels / _PIXELS_PER_DOT) ** (1 / 3), 150, 720) * (1 + 2 * strange)
+    steps = np.clip(65 * max(dots, pixels / _PIXELS_PER_DOT) ** (1 / 3), 150, 880) * (1 + 2 * strange)
     rate = _RATE_PER_DOT * dots + _FASTEST / 2 * ((1 - starting_f1) ** 2 + (classes > 1))
     return Schedule(int(steps), min(rate, _FASTEST))
 
