@@ -96,7 +96,8 @@ def finish(weights: unet.Weights, rng: np.random.Generator) -> Model:
         whole = Rect(0, 0, *lesson.known.shape)
         samples.append(surface.read(*surface.run(lesson.planes)).sample(lesson.dots, lesson.known > 0, whole))
     viewer = Viewer(12.0, 1.0, np.ones(3), Camera())
-    return Model(viewer, surface, *fit_tuples(samples, TUPLES, rng), (DEFAULT_CLASS,))
+    tuples = fit_tuples(samples, TUPLES, rng)
+    return Model(viewer, surface, tuples, ssvm.counting_bias(samples, tuples), (DEFAULT_CLASS,))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Outlines and sureness against exact truth: python tests/benchmarks/simulated.py [SEED]
 
-Each of 24 random styles gets a model trained on two scenes, and is scored on two more.
+Each of 48 random styles gets a model trained on two scenes, and is scored on two more.
 """
 
 import sys
@@ -14,10 +14,10 @@ import unclump
 from truth import example, f1, ious, miscounted, scene, share_among_least_sure
 from unclump.simulate import Style
 
-STYLES = 24
+STYLES = 48
 
 if __name__ == "__main__":
-    rng, results = np.random.default_rng(int(sys.argv[1]) if sys.argv[1:] else 2027), {}
+    rng, results = np.random.default_rng(int(sys.argv[1]) if sys.argv[1:] else 4242), {}
     for _ in range(STYLES):
         style, diameter = Style.random(rng), int(rng.integers(16, 48))
         scenes = [scene(rng, style, (16 * diameter, 16 * diameter), diameter) for _ in range(4)]

@@ -9,7 +9,7 @@ import numpy as np
 
 from unclump.errors import UnclumpError
 from unclump.evaluation import Score, match, total
-from unclump.geometry import values_at
+from unclump.geometry import Rect, values_at
 from unclump.progress import Progress, each, part
 from unclump.regions import ssvm
 from unclump.regions.detection import choose
@@ -24,6 +24,7 @@ from unclump.regions.survey import Survey
 
 PAPER = ssvm.Learning(cost=0.04, passes=30, rounds=4, sharing=20, detail=0.5)
 _ADAPTING = ssvm.Learning(cost=0.05, passes=8, penalty="unscaled", rounds=1)
+_FEW_DOTS, _PILES = 1500, 100
 _HELD_OUT_SAY = 0.6  # in the raw surface's bias
 _FIRST, _SECOND = 0.15, 0.6  # the shares of the network's steps after which a model is handed out
 _EARLY_DOTS, _FINAL_DOTS = 600, 6000  # enough to fit the SVM of a model on the way, and of the last
@@ -59,12 +60,14 @@ def fit_learned(run: Run, rays: Sequence[np.ndarray]) -> Model:
             for p in pieces
         ]
 
-    def adapted(weights: unet.Weights, pieces: list[Piece], enough: int, progress: Progress) -> Model:
+    def adapted(
+        weights: unet.Weights, pieces: list[Piece], enough: int, progress: Progress, piles: Sequence[Lesson] = ()
+    ) -> Model:
         surface = LearnedSurface(weights)
         some = each(_with_about(enough, pieces, run.rng), "", progress)
         samples = [_sample(piece, surface.survey(piece.view)) for piece in some]
-        tuples, bias = fit_tuples(samples, _ADAPTING, run.rng, model.tuples, model.bias)
-        return replace(model, surface=surface, tuples=tuples, bias=bias)
+        tuples = fit_tuples(samples + [_crop_sample(surface, crop) for crop in piles], _ADAPTING, run.rng, model.tuples)
+        return replace(model, surface=surface, tuples=tuples, bias=ssvm.counting_bias(samples, tuples, model.bias))
 
     learn, check = hold_out(run.pieces, upright)
     everything = lessons(run.pieces)
@@ -79,7 +82,9 @@ def fit_learned(run: Run, rays: Sequence[np.ndarray]) -> Model:
         held_out = _scored(early, check) if check else None
         run.hand_out(replace(early, held_out=held_out))
     weights = tuner.advance(everything, 1.0, run.stage(_SECOND, 0.97))
-    return replace(adapted(weights, run.pieces, _FINAL_DOTS, run.stage(0.97, 1.0)), held_out=held_out)
+    # The network knows the clumps of a small set by heart, so they would teach the SVM nothing about doubt.
+    piles = tuner.piles(everything, _PILES if model.dots < _FEW_DOTS else 0)
+    return replace(adapted(weights, run.pieces, _FINAL_DOTS, run.stage(0.97, 1.0), piles), held_out=held_out)
 
 
 def fit_raw(run: Run, learning: ssvm.Learning) -> Model:
@@ -113,6 +118,13 @@ def _with_about(dots: int, pieces: list[Piece], rng: np.random.Generator) -> lis
 
 def _sample(piece: Piece, survey: Survey) -> ssvm.Sample:
     return survey.sample(piece.dots, piece.known, piece.core)
+
+
+def _crop_sample(surface: LearnedSurface, crop: Lesson) -> ssvm.Sample:
+    """Objects that the crop's edge cuts are left out."""
+    whole = Rect(0, 0, *crop.known.shape)
+    survey = surface.read(*surface.run(crop.planes))
+    return survey.sample(crop.dots[whole.holds(crop.dots)], crop.known > 0, whole.grown(-8))
 
 
 def _scored(model: Model, pieces: list[Piece]) -> Score:

@@ -100,21 +100,16 @@ class LearnedSurface:
 
 
 def fit_tuples(
-    samples: Sequence[ssvm.Sample],
-    learning: ssvm.Learning,
-    rng: np.random.Generator,
-    prior: np.ndarray | None = None,
-    usual_bias: float = 0.0,
-) -> tuple[np.ndarray, float]:
-    """The SVM's weights and bias, with a fixed charge on tuples that lack the mass for their size.
+    samples: Sequence[ssvm.Sample], learning: ssvm.Learning, rng: np.random.Generator, prior: np.ndarray | None = None
+) -> np.ndarray:
+    """The SVM's weights, with a fixed charge on tuples that lack the mass for their size.
 
     The SVM scores all plainly empty regions about alike, so without the charge one step of bias would let them all in.
     """
     sizes = np.arange(1, LARGEST_TUPLE + 1)
     charge = np.zeros((len(sizes), samples[0].features.shape[1]), np.float32)
     charge[:, : len(_MASS_STEPS)] = _SHORTFALL_COST * np.maximum(0, sizes[:, None] - _MASS_STEPS - _SHORTFALL)
-    tuples = ssvm.fit(samples, learning, rng, None if prior is None else prior + charge) - charge
-    return tuples, ssvm.counting_bias(samples, tuples, usual_bias)
+    return ssvm.fit(samples, learning, rng, None if prior is None else prior + charge) - charge
 
 
 def _odds(heights: np.ndarray, centres: np.ndarray) -> np.ndarray:

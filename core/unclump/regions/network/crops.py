@@ -58,12 +58,18 @@ def bumps(dots: np.ndarray, width: int, height: int, step: int = 1) -> np.ndarra
     return down.T @ across
 
 
-def batch_of(places: Sequence[Place], side: int, variety: Variety, rng: np.random.Generator) -> Batch:
-    """Crops around the places, with what the network should make of them."""
+def crops_of(places: Sequence[Place], side: int, variety: Variety, rng: np.random.Generator) -> list[Lesson]:
+    """One crop around each place. A piled one lies under a crop of the place before."""
     crops = [_crop(*place, side, variety, rng) for place in places]
     for i, crop in enumerate(crops):
         if variety.piled and rng.random() < variety.piled:
             crops[i] = _piled(crop, _crop(*places[i - 1], side, variety, rng))
+    return crops
+
+
+def batch_of(places: Sequence[Place], side: int, variety: Variety, rng: np.random.Generator) -> Batch:
+    """Crops around the places, with what the network should make of them."""
+    crops = crops_of(places, side, variety, rng)
     points = [_aim(crop, rng) for crop in crops]
     return Batch(
         planes=np.stack([crop.planes for crop in crops]),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from unclump.geometry import RAYS, star_diameters, values_at
 from unclump.progress import Progress
 from unclump.regions.exposure import noise_image
 from unclump.regions.network import unet
-from unclump.regions.network.crops import INSIDE, Lesson, Place, Variety, batch_of
+from unclump.regions.network.crops import INSIDE, Lesson, Place, Variety, batch_of, crops_of
 from unclump.regions.network.optimiser import Optimiser
 
 CROPS, SIDE = 4, 64
@@ -82,6 +83,11 @@ class Tuner:
                 for name, mean in self._mean.items():
                     mean += (weights[name] - mean) * min(1, 4 / (_AVERAGED * self._done))
         return {name: mean.copy() for name, mean in self._mean.items()}
+
+    def piles(self, lessons: Sequence[Lesson], count: int) -> list[Lesson]:
+        """Large crops with clumps that the network has not seen. There are none unless the objects overlap."""
+        places = list(islice(self._places(lessons), count if self._variety.piled else 0))
+        return crops_of(places, 2 * SIDE, self._variety, self._rng)
 
     def _places(self, lessons: Sequence[Lesson]) -> Iterator[Place]:
         rng = self._rng
