@@ -15,7 +15,6 @@ from unclump.io.files import write_file
 
 _LONGEST_SIDE = 4096
 _SMALL_OBJECT = 13  # pixels; the picture of smaller objects is enlarged, so that outlines do not hide them
-_CAPTION = 26
 _SUBPIXEL = 3  # bits
 
 
@@ -49,11 +48,19 @@ def write_overlay(path: str | Path, image: Image, found: Detections) -> None:
     if len(found):
         _draw(picture, found, zoom, thickness=1 + int(typical * zoom > 50))
 
-    text = summary(found)
-    width = max(size[0], cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 0.5, 1)[0][0] + 12)
-    picture = cv2.copyMakeBorder(picture, 0, _CAPTION, 0, width - size[0], cv2.BORDER_CONSTANT, value=(32, 32, 32))
-    cv2.putText(picture, text, (6, size[1] + 18), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (255, 255, 255), 1, cv2.LINE_AA)
-    write_file(Path(path), cv2.imencode(Path(path).suffix, cv2.cvtColor(picture, cv2.COLOR_RGB2BGR))[1].tobytes())
+    picture = cv2.cvtColor(_captioned(picture, summary(found)), cv2.COLOR_RGB2BGR)
+    write_file(Path(path), cv2.imencode(Path(path).suffix, picture)[1].tobytes())
+
+
+def _captioned(picture: np.ndarray, text: str) -> np.ndarray:
+    """The picture over a bar of text, which can be read when the whole picture fits a screen."""
+    height, width = picture.shape[:2]
+    unit, font = max(1, round(max(width, height) / 800)), cv2.FONT_HERSHEY_SIMPLEX
+    lacking = max(0, cv2.getTextSize(text, font, 0.5 * unit, unit)[0][0] + 12 * unit - width)
+    picture = cv2.copyMakeBorder(picture, 0, 26 * unit, 0, lacking, cv2.BORDER_CONSTANT, value=(32, 32, 32))
+    return cv2.putText(
+        picture, text, (6 * unit, height + 18 * unit), font, 0.5 * unit, (255, 255, 255), unit, cv2.LINE_AA
+    )
 
 
 def _draw(picture: np.ndarray, found: Detections, zoom: float, thickness: int) -> None:
