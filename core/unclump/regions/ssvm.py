@@ -14,7 +14,7 @@ import numpy as np
 
 from unclump.progress import Progress, part, silent
 from unclump.regions.inference import Penalty, best_labelling, best_truth, loss_table, most_violating
-from unclump.regions.tree import holders, thinned
+from unclump.regions.tree import holders
 
 _KINSHIP = 2.0  # the distance in tuple size over which weights are shared
 _BIAS_REACH = 2.0  # twice the SVM's margin
@@ -33,9 +33,6 @@ class Sample:
     features: np.ndarray
     dots: np.ndarray  # in each region
     total: int  # in the piece, in a region or not
-
-    def only(self, keep: np.ndarray) -> Sample:
-        return Sample(thinned(self.parent, keep), self.features[keep], self.dots[keep], self.total)
 
 
 @dataclass(frozen=True)

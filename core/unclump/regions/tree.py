@@ -153,11 +153,6 @@ def _heirs(parent: np.ndarray, keep: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return kept, heir
 
 
-def thinned(parent: np.ndarray, keep: np.ndarray) -> np.ndarray:
-    """The forest of the kept nodes."""
-    return _heirs(parent, keep)[0]
-
-
 def holders(parent: np.ndarray, keep: np.ndarray) -> np.ndarray:
     """For each node, which of the kept nodes it lies in, or -1; a last entry maps -1 to -1."""
     return _heirs(parent, keep)[1]
