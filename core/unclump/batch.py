@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from unclump.api import Paths, choose_model, count, named_images
+from unclump.api import Paths, choose_model, named_images
 from unclump.errors import UnclumpError
 from unclump.io.files import check_writable
 from unclump.io.images import open_image
@@ -16,6 +16,7 @@ from unclump.io.results import write_objects, write_overlay
 from unclump.io.tables import write_table
 from unclump.progress import Progress, each, silent
 from unclump.regions.camera import Camera
+from unclump.regions.detection import detect
 from unclump.regions.model import Model
 
 _MOST_WORKERS = 4  # each holds an image in memory
@@ -58,7 +59,7 @@ def count_files(
         objects, overlay = out / "objects" / f"{name}.json", out / "overlays" / f"{name}.jpg"
         try:
             image = open_image(files[name])
-            found = count(image, shared) if shared else count(image, diameter=diameter, camera=camera)
+            found = detect(image, shared or choose_model([image], None, diameter, camera))
         except UnclumpError as error:
             objects.unlink(missing_ok=True)  # an earlier run's result would pass for this one's
             overlay.unlink(missing_ok=True)
@@ -73,6 +74,12 @@ def count_files(
     rows = _in_parallel(work, list(files), progress)
     _write_counts(out / "counts.csv", rows, shared)
     return rows
+
+
+def total_of(rows: list[Row]) -> str:
+    """What a batch counted, in words."""
+    counts = [row.count for row in rows if row.count is not None]
+    return f"Counted {sum(counts):,} objects in {len(counts):,} of {len(rows):,} images"
 
 
 def _in_parallel(work: Callable[[str], Row], names: list[str], progress: Progress) -> list[Row]:

@@ -172,17 +172,17 @@ def count(
       unclump count photos --model nuclei.unclump -o results
       unclump count plate.jpg --diameter 60 -o first-look
     """
-    from unclump.batch import count_files
+    from unclump.batch import count_files, total_of
 
     loaded = _load(model, diameter, bias)
     with _progress_bar() as progress:
         rows = count_files(
             images, out, loaded, diameter=diameter, camera=_camera(**scene), overlays=overlays, progress=progress
         )
-    counted, failed = [row.count for row in rows if row.count is not None], [row for row in rows if row.error]
-    if counted:
+    failed = [row for row in rows if row.error]
+    if len(failed) < len(rows):
         state = "" if loaded and loaded.trained else " by the untrained model"
-        click.echo(f"Counted {sum(counted):,} objects in {len(counted):,} of {len(rows):,} images{state}; see {out}")
+        click.echo(f"{total_of(rows)}{state}; see {out}")
     if failed:
         more = f" (and {len(failed) - 1} more; see {out / 'counts.csv'})" if failed[1:] else ""
         raise UnclumpError(failed[0].error + more)

@@ -84,8 +84,9 @@ class Document(QObject):
         paths, model = [entry.path for entry in self.session.entries], self.session.model
 
         def done(rows: list[Row]) -> None:
-            counts, errors = [row.count for row in rows if row.count is not None], [r.error for r in rows if r.error]
-            text = f"Counted {sum(counts):,} objects in {len(counts):,} of {len(rows):,} images; see {out}."
+            from unclump.batch import total_of
+
+            text, errors = f"{total_of(rows)}; see {out}.", [row.error for row in rows if row.error]
             (self.failed if errors else self.told).emit(" ".join([text, *errors[:1]]))
 
         self.working.start(

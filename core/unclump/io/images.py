@@ -149,9 +149,8 @@ def _tiff(path: Path) -> _Opened:
 
     height, width = stored[order[0]], stored[order[1]]
     channels = 3 if palette is not None else int(np.prod([stored[axis] for axis in order[2:]]))
-    if (
-        has_extra and width * height <= MAX_DECODED_PIXELS
-    ):  # an extra band is data, such as near infrared, unless it is all opaque
+    # An extra band is data, such as near infrared, unless it is all opaque.
+    if has_extra and width * height <= MAX_DECODED_PIXELS:
         channels -= bool((fetch(Rect(0, 0, width, height).within(Rect(0, 0, 1024, 1024)))[..., -1] == white).all())
     return (height, width, channels), np.dtype(dtype), lambda rect: fetch(rect)[..., :channels]
 

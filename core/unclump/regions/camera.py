@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -48,6 +49,7 @@ class Camera:
         """The relative size of an object at each point."""
         return np.ones(len(points)) if self.perspective is None else values_at(self.perspective, points)
 
+    @cached_property
     def typical_size(self) -> float:
         """The median relative size where objects count."""
         if self.perspective is None:

@@ -36,7 +36,7 @@ def estimate_diameter(examples: Sequence[Example], network: LearnedSurface, came
     widest = max(max(example.image.width, example.image.height) for example in examples)
     _, diameter = max(look([guess for guess in _GUESSES if guess <= max(widest / 1.5, _GUESSES[0])], _WINDOWS))
     for _ in range(2):
-        diameter = max(look([diameter * camera.typical_size()], _FINAL_WINDOWS)[0][1], _GUESSES[0])
+        diameter = max(look([diameter * camera.typical_size], _FINAL_WINDOWS)[0][1], _GUESSES[0])
     return round(diameter, 1)
 
 

@@ -77,7 +77,7 @@ class Viewer:
     def fitted(cls, images: Sequence[Image], diameter: float, camera: Camera) -> Viewer:
         """The viewer for these images, and others like them."""
         camera.check(images[0])
-        typical = diameter * camera.typical_size()
+        typical = diameter * camera.typical_size
         if not SMALLEST_DIAMETER <= typical < np.inf:
             raise UnclumpError(f"objects must be at least {SMALLEST_DIAMETER:g} pixels wide, not {typical:g}")
         viewer = cls(
@@ -99,7 +99,7 @@ class Viewer:
 
     @property
     def working_diameter(self) -> float:
-        return self.diameter * self.camera.typical_size() * self.zoom
+        return self.diameter * self.camera.typical_size * self.zoom
 
     def look(self, image: Image) -> View:
         self.camera.check(image)
@@ -111,7 +111,7 @@ class Viewer:
                 raise UnclumpError(f"{image.name} is not the size of the video that the model learned from")
             change = _change(colours, self.background)
         if self.camera.perspective is not None:
-            relative = self.camera.perspective[..., None].astype(np.float32) / self.camera.typical_size()
+            relative = self.camera.perspective[..., None].astype(np.float32) / self.camera.typical_size
             sizes = np.maximum(resize(relative, width, height)[..., 0], 0.05)
         return View(colours, change, sizes, np.array([width / image.width, height / image.height]), np.zeros(2))
 

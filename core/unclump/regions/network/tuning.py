@@ -20,7 +20,7 @@ _RATE_PER_DOT, _FASTEST = 5e-6, 2e-3
 _PIXELS_PER_DOT = 800  # this much dotted area, however empty, takes as long to learn as one dot
 _WARM_UP = 10  # steps
 _EMPHASIS = unet.Emphasis(mass=3, rays=2, classes=30)
-_SPARSE = 1.0  # dots to a crop; with fewer, up to half of the crops are cut at a dot and not just anywhere
+_SPARSE = (0.3, 2.0)  # dots to a crop, over which the share of crops that are cut at a dot falls from half to none
 _BLANK = 0.02  # the share that show only noise, so that an empty image goes on counting 0
 _AVERAGED = 0.1  # the weights handed out are a running mean over about this share of the steps
 _PLACES = 4000
@@ -36,7 +36,7 @@ def schedule_for(dots: int, pixels: int, classes: int, starting_f1: float) -> Sc
 
     A few dots are soon learned by heart, at the cost of all that the network knew, so they move it little.
     Objects that it finds badly are unlike any that it has seen, and get larger steps and, if there are
-    dots enough, up to three times as many. So do classes, which it has never had to tell apart.
+    dots enough, up to three times as many. Classes, which it has never had to tell apart, get larger steps too.
     """
     strange = np.interp(starting_f1, (0.45, 0.6), (1, 0)) * np.interp(dots, (300, 1500), (0, 1))
     steps = np.clip(65 * max(dots, pixels / _PIXELS_PER_DOT) ** (1 / 3), 150, 880) * (1 + 2 * strange)
@@ -97,9 +97,7 @@ class Tuner:
             dotted += [(lesson, dot) for dot in lesson.dots[values_at(lesson.known, lesson.dots) > 0]]
             pixels = rng.choice(np.flatnonzero(lesson.known), int(np.ceil(_PLACES * area / areas.sum())))
             anywhere += [(lesson, point) for point in np.column_stack(np.divmod(pixels, lesson.known.shape[1])[::-1])]
-        near_dots = np.interp(len(dotted) * SIDE**2 / areas.sum(), (0.3 * _SPARSE, 2 * _SPARSE), (0.5, 0)) * bool(
-            dotted
-        )
+        near_dots = np.interp(len(dotted) * SIDE**2 / areas.sum(), _SPARSE, (0.5, 0)) if dotted else 0
         while True:
             if rng.random() < _BLANK:
                 yield _blank(lessons[0].planes.shape[2], rng), np.full(2, SIDE / 2)
