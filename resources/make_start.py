@@ -18,17 +18,18 @@ from threadpoolctl import threadpool_limits
 from tqdm import trange
 
 from unclump.dots import DEFAULT_CLASS
+from unclump.exposure import normalised, tamed
 from unclump.geometry import Rect, rays_within
 from unclump.image import resize
 from unclump.io.models import save_model
+from unclump.network.optimiser import Optimiser
+from unclump.network.trunk import Weights
 from unclump.regions import ssvm
 from unclump.regions.camera import Camera
-from unclump.regions.exposure import normalised, tamed
 from unclump.regions.learned import LARGEST_TUPLE, LearnedSurface, fit_tuples
 from unclump.regions.model import Model
 from unclump.regions.network import unet
 from unclump.regions.network.crops import Lesson, Variety, batch_of, planes_of
-from unclump.regions.network.optimiser import Optimiser
 from unclump.regions.view import Viewer
 from unclump.simulate import Style, render
 from unclump_resources import STARTING_MODEL
@@ -52,13 +53,17 @@ PHOTOGRAPHS = ("astronaut", "brick", "camera", "chelsea", "coffee", "grass", "mo
 VARIETY = Variety(zoom=0.06, gain=0.2, offset=0.1, tint=0.1, exact=0.5)
 
 
+def photographs() -> list[np.ndarray]:
+    return [getattr(skimage.data, name)() for name in PHOTOGRAPHS]
+
+
 def lessons(rng: np.random.Generator) -> Iterator[Lesson]:
     """Scenes of every style, drawn at twice the working scale and then seen as a user's image would be."""
-    photographs = [getattr(skimage.data, name)() for name in PHOTOGRAPHS]
+    backdrops = photographs()
     while True:
         style, diameter, side = Style.random(rng), 2 * rng.uniform(8, 16), int(rng.integers(76, 116))
         style = replace(style, cover=0) if rng.random() < 0.04 else style
-        scene = render(style, rng, (2 * side, 2 * side), diameter, photographs)
+        scene = render(style, rng, (2 * side, 2 * side), diameter, backdrops)
         pixels = resize(scene.pixels.astype(np.float32), side, side)
         contrast = np.subtract(style.colours[0], style.backdrop)
         if rng.random() < 0.15 and abs(contrast.mean()) > 0.15:
@@ -77,7 +82,7 @@ def lessons(rng: np.random.Generator) -> Iterator[Lesson]:
         yield Lesson(planes_of(levels), known, (scene.dots + 0.5) / 2 - 0.5, rays, classes)
 
 
-def train_network(weights: unet.Weights, phase: Phase, rng: np.random.Generator) -> None:
+def train_network(weights: Weights, phase: Phase, rng: np.random.Generator) -> None:
     """One phase of training, in place. The rate warms up, holds for a while and falls to nothing."""
     stream = lessons(rng)
     optimiser, pool = Optimiser(weights, DECAY), deque(islice(stream, POOL // 3), POOL)
@@ -89,7 +94,7 @@ def train_network(weights: unet.Weights, phase: Phase, rng: np.random.Generator)
         optimiser.step(unet.gradient(weights, batch_of(places, SIDE, VARIETY, rng), phase.emphasis), rate)
 
 
-def finish(weights: unet.Weights, rng: np.random.Generator) -> Model:
+def finish(weights: Weights, rng: np.random.Generator) -> Model:
     """Train the structured SVM on the network's surfaces of scenes that it has not seen."""
     surface, samples = LearnedSurface(weights), []
     for lesson in islice(lessons(rng), TUPLE_SCENES):

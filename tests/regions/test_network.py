@@ -3,7 +3,8 @@ import pytest
 from scipy import ndimage, special
 
 from unclump.geometry import DIRECTIONS, RAYS, rays_within, values_at
-from unclump.regions.network import kernels, unet
+from unclump.network import kernels
+from unclump.regions.network import unet
 from unclump.regions.network.crops import Lesson, Variety, batch_of, bumps, planes_of
 
 
@@ -49,7 +50,7 @@ def weights():
 
 def test_the_trunk_matches_plain_numpy_on_sides_that_no_tile_divides(weights):
     planes = np.random.default_rng(1).standard_normal((2, 72, 104, 6), np.float32)
-    features = unet.trunk(weights, planes)
+    features = unet.features_of(weights, planes)
     np.testing.assert_allclose(features[:, 1:-1, 1:-1], reference_trunk(weights, planes.astype(float)), atol=1e-3)
     assert not features[:, [0, -1]].any()
     assert not features[:, :, [0, -1]].any()
@@ -78,7 +79,9 @@ def test_widening_leaves_the_output_as_it_was():
     rng = np.random.default_rng(3)
     narrow, planes = unet.random_weights(rng), rng.standard_normal((1, 64, 64, 7), np.float32)
     np.testing.assert_allclose(
-        unet.trunk(unet.widened(narrow, 7, 2), planes), unet.trunk(narrow, planes[..., :4].copy()), atol=1e-4
+        unet.features_of(unet.widened(narrow, 7, 2), planes),
+        unet.features_of(narrow, planes[..., :4].copy()),
+        atol=1e-4,
     )
 
 

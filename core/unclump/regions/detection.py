@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from unclump.detections import Detections, Outlines
+from unclump.exposure import is_blank
 from unclump.geometry import DIRECTIONS, RAYS, Rect
 from unclump.image import Image
 from unclump.progress import Progress, each, silent
-from unclump.regions.exposure import is_blank
 from unclump.regions.inference import best_labelling, margins
 from unclump.regions.model import Model
 from unclump.regions.outlines import snapped

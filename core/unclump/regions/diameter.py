@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from unclump.dots import Example
+from unclump.exposure import channel_gains, normalised
 from unclump.geometry import Rect, star_diameters
 from unclump.regions.camera import Camera
-from unclump.regions.exposure import channel_gains, normalised
 from unclump.regions.learned import MARGIN, LearnedSurface
 from unclump.regions.network.crops import bumps, planes_of
 

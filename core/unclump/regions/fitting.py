@@ -10,6 +10,7 @@ import numpy as np
 from unclump.errors import UnclumpError
 from unclump.evaluation import Score, match, total
 from unclump.geometry import Rect, values_at
+from unclump.network.trunk import Weights
 from unclump.progress import Progress, each, part
 from unclump.regions import ssvm
 from unclump.regions.detection import choose
@@ -61,7 +62,7 @@ def fit_learned(run: Run, rays: Sequence[np.ndarray]) -> Model:
         ]
 
     def adapted(
-        weights: unet.Weights, pieces: list[Piece], enough: int, progress: Progress, piles: Sequence[Lesson] = ()
+        weights: Weights, pieces: list[Piece], enough: int, progress: Progress, piles: Sequence[Lesson] = ()
     ) -> Model:
         surface = LearnedSurface(weights)
         some = each(_with_about(enough, pieces, run.rng), "", progress)

@@ -10,6 +10,7 @@ import numpy as np
 from numba import njit
 
 from unclump.geometry import values_at
+from unclump.network.trunk import Weights
 from unclump.regions import ssvm
 from unclump.regions.network import unet
 from unclump.regions.network.crops import EDGE, bumps, planes_of
@@ -44,10 +45,10 @@ def planes(view: View) -> np.ndarray:
 class LearnedSurface:
     """A network that gives one bump for each object."""
 
-    weights: unet.Weights
+    weights: Weights
 
     @classmethod
-    def checked(cls, weights: unet.Weights, classes: int) -> LearnedSurface:
+    def checked(cls, weights: Weights, classes: int) -> LearnedSurface:
         """From stored weights, whose shapes the compiled layers would otherwise take on trust."""
         shapes = unet.shapes(max(unet.BASE_PLANES, weights["stem"].shape[2] // 4), classes)
         if {name: array.shape for name, array in weights.items()} != shapes:
@@ -65,7 +66,7 @@ class LearnedSurface:
         padded_sides = (max(unet.SMALLEST_SIDE, side + -side % unet.STRIDE) for side in (height, width))
         padded = np.zeros((1, *padded_sides, min(given.shape[2], self.weights["stem"].shape[2] // 4)), np.float32)
         padded[0, MARGIN : height - MARGIN, MARGIN : width - MARGIN] = given[..., : padded.shape[3]]
-        features = unet.trunk(self.weights, padded)
+        features = unet.features_of(self.weights, padded)
         heights = unet.surface_of(self.weights, features)[0, EDGE : height - EDGE, EDGE : width - EDGE]
         return np.pad(heights, EDGE), features
 

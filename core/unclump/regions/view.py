@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from unclump.errors import UnclumpError
+from unclump.exposure import channel_gains, normalised
 from unclump.geometry import Rect
 from unclump.image import Image, resize
 from unclump.regions.camera import Camera
-from unclump.regions.exposure import channel_gains, normalised
 
 WORKING_DIAMETERS = (9.0, 14.0)  # images are resampled until the typical object is this wide
 SMALLEST_DIAMETER = 2.0

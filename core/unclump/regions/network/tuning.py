@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from unclump.exposure import noise_image
 from unclump.geometry import RAYS, star_diameters, values_at
+from unclump.network.optimiser import Optimiser
+from unclump.network.trunk import Weights
 from unclump.progress import Progress
-from unclump.regions.exposure import noise_image
 from unclump.regions.network import unet
 from unclump.regions.network.crops import INSIDE, Lesson, Place, Variety, batch_of, crops_of
-from unclump.regions.network.optimiser import Optimiser
 
 CROPS, SIDE = 4, 64
 _RATE_PER_DOT, _FASTEST = 5e-6, 2e-3
@@ -64,12 +65,12 @@ def variety_for(lessons: Sequence[Lesson], upright: bool) -> Variety:
 class Tuner:
     """A run that can pause to hand out its weights or to change its lessons."""
 
-    def __init__(self, start: unet.Weights, schedule: Schedule, variety: Variety, rng: np.random.Generator) -> None:
+    def __init__(self, start: Weights, schedule: Schedule, variety: Variety, rng: np.random.Generator) -> None:
         self._optimiser = Optimiser({name: array.copy() for name, array in start.items()})
         self._mean = {name: array.copy() for name, array in start.items()}
         self._schedule, self._variety, self._rng, self._done = schedule, variety, rng, 0
 
-    def advance(self, lessons: Sequence[Lesson], share: float, progress: Progress) -> unet.Weights:
+    def advance(self, lessons: Sequence[Lesson], share: float, progress: Progress) -> Weights:
         """Learn from `lessons` until `share` of the run is done. Progress is that of this stretch."""
         places, weights = self._places(lessons), self._optimiser.weights
         first, last = self._done, round(share * self._schedule.steps)

@@ -1,8 +1,8 @@
-"""A small U-Net with added skips, its two heads, and the gradient of its loss.
+"""The region engine's U-Net: its layers, its two heads, and the gradient of its loss.
 
-The trunk works at half the image's size and below. One head unfolds its features into the surface, an
-expected number of objects per pixel. The other reads them at a point, and tells the class of the object
-there and the length of each ray from the point to its edge.
+One head unfolds the trunk's features into the surface, an expected number of objects per pixel. The other
+reads them at a point, and tells the class of the object there and the length of each ray from the point to
+its edge.
 """
 
 from __future__ import annotations
@@ -14,9 +14,8 @@ import cv2
 import numpy as np
 
 from unclump.geometry import RAYS
-from unclump.regions.network import kernels
-
-Weights = dict[str, np.ndarray]
+from unclump.network import kernels, trunk
+from unclump.network.trunk import Layer, Tape, Weights
 
 SIGMA = 1.5  # the width of one object's bump, in working pixels
 BUMP_MASS = 2 * np.pi * SIGMA**2  # the sum over a bump of height 1
@@ -26,23 +25,21 @@ BASE_PLANES = 4  # what the starting weights know: three colours, and where the 
 _NEIGHBOURHOOD = 4.0  # working pixels
 _TYPICAL_RAY = 5.0
 
-# Name, kernel size, inputs, outputs. A "down" halves its input first; an "up" is linear, and is added to
-# the last features of the size above.
 _LAYERS = (
-    ("stem", 3, 4 * BASE_PLANES, 32),
-    ("fine1", 3, 32, 32),
-    ("down1", 3, 32, 64),
-    ("middle1", 3, 64, 64),
-    ("down2", 3, 64, 96),
-    ("coarse1", 3, 96, 96),
-    ("coarse2", 3, 96, 96),
-    ("up2", 1, 96, 64),
-    ("middle2", 3, 64, 64),
-    ("up1", 1, 64, 32),
-    ("fine2", 3, 32, 32),
-    ("fine3", 3, 32, 32),
+    Layer("stem", 3, 4 * BASE_PLANES, 32),
+    Layer("fine1", 3, 32, 32),
+    Layer("down1", 3, 32, 64),
+    Layer("middle1", 3, 64, 64),
+    Layer("down2", 3, 64, 96),
+    Layer("coarse1", 3, 96, 96),
+    Layer("coarse2", 3, 96, 96),
+    Layer("up2", 1, 96, 64),
+    Layer("middle2", 3, 64, 64),
+    Layer("up1", 1, 64, 32),
+    Layer("fine2", 3, 32, 32),
+    Layer("fine3", 3, 32, 32),
 )
-_WIDTH = _LAYERS[-1][3]
+_WIDTH = _LAYERS[-1].outputs
 
 
 @dataclass(frozen=True)
@@ -68,18 +65,15 @@ class Emphasis(NamedTuple):
 
 def shapes(planes: int = BASE_PLANES, classes: int = 1) -> dict[str, tuple[int, ...]]:
     """The shape of every array of weights."""
-    sizes: dict[str, tuple[int, ...]] = {name: (k, k, inputs, outputs) for name, k, inputs, outputs in _LAYERS}
-    sizes["stem"] = (3, 3, 4 * (planes + planes % 2), _LAYERS[0][3])
+    sizes = {layer.name: layer.shape for layer in _LAYERS}
+    sizes["stem"] = (3, 3, 4 * (planes + planes % 2), _LAYERS[0].outputs)
     sizes |= {"surface": (_WIDTH, 4), "point": (_WIDTH, RAYS + classes)}
-    return sizes | {f"{name}_bias": size[-1:] for name, size in sizes.items()}
+    return trunk.with_biases(sizes)
 
 
 def random_weights(rng: np.random.Generator) -> Weights:
-    """He's initialisation, with heads that start near an empty surface."""
-    weights = {
-        name: rng.normal(0, np.sqrt(2 / np.prod(size[:-1])) if len(size) == 4 else 0.1, size).astype(np.float32)
-        for name, size in shapes().items()
-    }
+    """Weights with heads that start near an empty surface."""
+    weights = trunk.random_weights(shapes(), rng)
     weights["surface_bias"] -= 3
     return weights
 
@@ -92,22 +86,9 @@ def widened(weights: Weights, planes: int, classes: int) -> Weights:
     }
 
 
-def _floor(name: str) -> float:
-    return -np.inf if name.startswith("up") else 0.0
-
-
-def trunk(weights: Weights, planes: np.ndarray, tape: list[tuple[np.ndarray, np.ndarray]] | None = None) -> np.ndarray:
-    """Features of (batch, height, width, planes) images; `tape` collects each layer's input and output."""
-    x, skips = kernels.fold(planes, weights["stem"].shape[2]), []
-    for name, *_ in _LAYERS:
-        if name.startswith("down"):
-            skips.append(x)
-            x = kernels.shrink(x, 0.25)
-        out = kernels.convolve(x, weights[name], weights[f"{name}_bias"], _floor(name))
-        if tape is not None:
-            tape.append((x, out))
-        x = kernels.grow(out, 1.0, skips.pop()) if name.startswith("up") else out
-    return x
+def features_of(weights: Weights, planes: np.ndarray, tape: Tape | None = None) -> np.ndarray:
+    """The trunk's features of (batch, height, width, planes) images."""
+    return trunk.run(_LAYERS, weights, planes, tape)
 
 
 def surface_of(weights: Weights, features: np.ndarray) -> np.ndarray:
@@ -148,8 +129,8 @@ def gradient(weights: Weights, batch: Batch, emphasis: Emphasis) -> Weights:
     Huber loss, and classes the cross-entropy. An emphasis on mass adds the blurred error to the slope, which
     leaves that minimum where it is but gets the count right before the exact position.
     """
-    tape: list[tuple[np.ndarray, np.ndarray]] = []
-    features = trunk(weights, batch.planes, tape)
+    tape: Tape = []
+    features = features_of(weights, batch.planes, tape)
     flat = features.reshape(-1, _WIDTH)
     error = (surface_of(weights, features) - batch.surface) * batch.known
     if emphasis.mass:
@@ -169,21 +150,4 @@ def gradient(weights: Weights, batch: Batch, emphasis: Emphasis) -> Weights:
     np.matmul(error, weights["surface"].T, out=slope.reshape(-1, _WIDTH))
     cells, shares = _corners(features.shape, batch.crop, batch.points)
     kernels.scatter(slope.reshape(-1, _WIDTH), cells, shares, point_error @ weights["point"].T)
-    return slopes | _trunk_gradient(weights, tape, slope)
-
-
-def _trunk_gradient(weights: Weights, tape: list[tuple[np.ndarray, np.ndarray]], slope: np.ndarray) -> Weights:
-    slopes, skips = {}, []
-    for (name, _, inputs, _), (x, out) in zip(reversed(_LAYERS), reversed(tape), strict=True):
-        if name.startswith("up"):
-            skips.append(slope)
-            slope = kernels.shrink(slope, 1.0)
-        slopes[name], slopes[f"{name}_bias"] = np.zeros_like(weights[name]), np.zeros_like(weights[f"{name}_bias"])
-        kernels.gate(slope, out, _floor(name), slopes[f"{name}_bias"])
-        kernels.weight_gradient(x, slope, slopes[name])
-        if name != "stem":
-            turned = np.ascontiguousarray(weights[name][::-1, ::-1].swapaxes(2, 3))
-            slope = kernels.convolve(slope, turned, np.zeros(inputs, np.float32), -np.inf)
-        if name.startswith("down"):
-            slope = kernels.grow(slope, 0.25, skips.pop())
-    return slopes
+    return slopes | trunk.gradient(_LAYERS, weights, tape, slope)

@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 from numba import njit
 
-from unclump.regions.network.unet import Weights
+from unclump.network.trunk import Weights
 
 _MOMENTUM = 0.95
 _SQUARE_MOMENTUM = 0.99
