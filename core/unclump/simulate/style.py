@@ -12,6 +12,23 @@ Mixing = Literal["opaque", "squeezed", "glowing", "translucent"]
 
 
 @dataclass(frozen=True)
+class Chance:
+    """The ways in which a setting is drawn from a range."""
+
+    rng: np.random.Generator
+
+    def uniform(self, low: float, high: float) -> float:
+        return self.rng.uniform(low, high)
+
+    def log(self, low: float, high: float) -> float:
+        return float(np.exp(self.uniform(np.log(low), np.log(high))))
+
+    def maybe(self, chance: float, low: float, high: float) -> float:
+        """Uniform with this chance, and else 0."""
+        return self.uniform(low, high) if self.rng.random() < chance else 0.0
+
+
+@dataclass(frozen=True)
 class Style:
     """Lengths are in diameters, colours from 0 to 1, and amounts are shares of the objects' contrast.
 
@@ -62,15 +79,9 @@ class Style:
     @classmethod
     def random(cls, rng: np.random.Generator) -> Style:
         """Any of the kinds of scene that users bring, and many that they do not."""
-        uniform = rng.uniform
-
-        def log(low: float, high: float) -> float:
-            return float(np.exp(uniform(np.log(low), np.log(high))))
-
-        def maybe(chance: float, low: float, high: float) -> float:
-            return uniform(low, high) if rng.random() < chance else 0.0
-
-        backdrop, colour = _contrasting(rng)
+        chance = Chance(rng)
+        uniform, log, maybe = chance.uniform, chance.log, chance.maybe
+        backdrop, colour = contrasting(rng)
         other = backdrop + (colour - backdrop) * uniform(0.4, 1.2) + rng.normal(0, 0.12, 3)
         style = cls(
             cover=log(0.015, 0.15) if rng.random() < 0.2 else uniform(0.1, 0.6),
@@ -135,7 +146,7 @@ class Style:
         return style
 
 
-def _contrasting(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def contrasting(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """A backdrop and an object's colour that can be told apart, more often in brightness than in hue."""
     while True:
         dark = rng.uniform(0, 0.5) * (1 + rng.normal(0, 0.25, 3))

@@ -1,0 +1,91 @@
+"""Closed outlines as arrays of x + iy.
+
+A ring runs so that its object lies on the side of i times its direction: an outer ring has a positive area,
+and a hole a negative one.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+import shapely
+
+from unclump.geometry import Rect
+
+_SUBPIXEL = 4  # bits
+
+
+def to_complex(points: np.ndarray) -> np.ndarray:
+    return points[..., 0] + 1j * points[..., 1]
+
+
+def to_points(ring: np.ndarray) -> np.ndarray:
+    return np.stack([ring.real, ring.imag], -1)
+
+
+def rings_of(shape: shapely.Polygon) -> list[np.ndarray]:
+    """A polygon's outer ring, then its holes."""
+    return [
+        to_complex(shapely.get_coordinates(ring)[:-1]) for ring in shapely.get_rings(shapely.orient_polygons(shape))
+    ]
+
+
+def largest_part(shape: shapely.Geometry) -> shapely.Polygon:
+    parts = [part for part in shapely.get_parts(shapely.get_parts(shape)) if isinstance(part, shapely.Polygon)]
+    return max(parts, key=lambda part: part.area, default=shapely.Polygon())
+
+
+def region_of(rings: Sequence[np.ndarray]) -> shapely.Geometry:
+    """What an outer ring surrounds, less its holes. The rings may cross themselves."""
+    outer, *holes = (shapely.make_valid(shapely.Polygon(to_points(ring)), method="structure") for ring in rings)
+    return outer.difference(shapely.union_all(holes)) if holes else outer
+
+
+def length_of(ring: np.ndarray) -> float:
+    return float(np.abs(ring - np.roll(ring, 1)).sum())
+
+
+def resampled(ring: np.ndarray, count: int) -> np.ndarray:
+    """So many points, evenly spaced from the first."""
+    closed = np.append(ring, ring[0])
+    along = np.append(0, np.abs(np.diff(closed)).cumsum())
+    return np.interp(np.arange(count) * (along[-1] / count), along, closed)
+
+
+def spaced(ring: np.ndarray, step: float) -> np.ndarray:
+    """Points about `step` apart."""
+    return resampled(ring, max(8, round(length_of(ring) / step)))
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / (np.abs(vectors) + 1e-9)
+
+
+def inward(ring: np.ndarray) -> np.ndarray:
+    """Unit normals that point into the object."""
+    return 1j * unit(np.roll(ring, -1) - np.roll(ring, 1))
+
+
+def rect_around(ring: np.ndarray, margin: int = 0) -> Rect:
+    left, top, right, bottom = map(int, np.floor([ring.real.min(), ring.imag.min(), ring.real.max(), ring.imag.max()]))
+    return Rect(left, top, right + 2, bottom + 2).grown(margin)
+
+
+def mask_of(rings: Sequence[np.ndarray], rect: Rect) -> np.ndarray:
+    """Bytes that are 1 on the pixels of `rect` that the object covers or touches."""
+    corners = [np.rint((to_points(ring) - rect.corner) * 2**_SUBPIXEL).astype(np.int32) for ring in rings]
+    return cv2.fillPoly(np.zeros((rect.height, rect.width), np.uint8), corners, (1,), shift=_SUBPIXEL)
+
+
+def zoomed(points: np.ndarray, zoom: float) -> np.ndarray:
+    """Where points lie in an image that is `zoom` times as large."""
+    return (points + (0.5 + 0.5j)) * zoom - (0.5 + 0.5j)
+
+
+def smoothed(values: np.ndarray, spread: float) -> np.ndarray:
+    """Values along rings, on the last axis, blurred by a Gaussian of `spread` points."""
+    gains = np.exp(-2 * (np.pi * spread * np.fft.fftfreq(values.shape[-1])) ** 2)
+    blurred = np.fft.ifft(np.fft.fft(values) * gains)
+    return blurred if np.iscomplexobj(values) else blurred.real
