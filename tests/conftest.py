@@ -1,3 +1,4 @@
+import json
 import os
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -6,9 +7,12 @@ import pytest
 from hypothesis import settings
 from PIL import Image as Picture
 
+import piles
 import unclump
 from truth import DIAMETER, example, scene
+from unclump.cli import main
 from unclump.io.dots import write_dots
+from unclump.rings import to_points
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
@@ -35,3 +39,30 @@ def slides(tmp_path, monkeypatch):
         Picture.fromarray(one.pixels).save(f"images/{name}.png")
         write_dots(f"dots/{name}.csv", unclump.Dots(one.dots))
     return scenes
+
+
+@pytest.fixture
+def bins(tmp_path, monkeypatch):
+    """The current folder holds bins/a.png and b.png, their outlines in truth/, and tool.json with its image."""
+    monkeypatch.chdir(tmp_path)
+    for folder in ("bins", "truth"):
+        (tmp_path / folder).mkdir()
+    made, template = {"a": piles.pile(1), "b": piles.pile(2)}, piles.template()
+    for name, pile in made.items():
+        Picture.fromarray(pile.pixels).save(f"bins/{name}.png")
+        objects = [{"outline": to_points(rings[0]).tolist()} for rings in pile.wanted]
+        (tmp_path / "truth" / f"{name}.json").write_text(json.dumps({"objects": objects}))
+    Picture.fromarray(template.image.fetch(template.image.rect)).save("tool.png")
+    (tmp_path / "tool.json").write_text(json.dumps({"outline": template.outline.tolist(), "image": "tool.png"}))
+    return made
+
+
+@pytest.fixture
+def run(capfd):
+    """Run a command line, and give its status and what it printed."""
+
+    def run(line):
+        status = main(line.split())
+        return status, *capfd.readouterr()
+
+    return run

@@ -13,18 +13,8 @@ from PIL import Image as Picture
 
 import unclump
 from unclump import api
-from unclump.cli import main
 
 COMMAND = str(Path(sys.executable).with_name("unclump"))
-
-
-@pytest.fixture
-def run(capfd):
-    def run(line):
-        status = main(line.split())
-        return status, *capfd.readouterr()
-
-    return run
 
 
 @pytest.fixture
@@ -149,7 +139,7 @@ def test_ctrl_c_keeps_the_model_so_far_but_replaces_none(saved, run, model, monk
     assert Path("new.unclump").read_text() == "older"
 
 
-@pytest.mark.parametrize("command", ["", "train", "count", "evaluate", "demo"])
+@pytest.mark.parametrize("command", ["", "train", "count", "match", "evaluate", "demo"])
 def test_help_has_examples(run, command):
     assert f"  unclump {command}" in run(f"{command} --help")[1].split("Example")[1]
 
@@ -160,5 +150,8 @@ def test_the_installed_command_runs_the_demo_with_no_display(tmp_path):
     found, true = map(int, re.search(r"Counted (\d+) cells on a new slide that holds (\d+)", done.stdout).groups())
     assert found == pytest.approx(true, rel=0.05)
     assert Picture.open(tmp_path / "unclump-demo/cells.png").width >= 720
+    assert "Found 24 coins" in done.stdout
+    assert float(re.search(r"pile that holds \d+ \(F1 ([\d.]+)", done.stdout)[1]) > 0.9
+    assert {path.name for path in (tmp_path / "unclump-demo").iterdir()} == {"cells.png", "coins.png", "pile.png"}
     if sys.platform == "linux":
         assert "no display" in subprocess.run([COMMAND], env=bare, capture_output=True, text=True).stderr

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
@@ -9,8 +10,8 @@ import unclump
 from truth import scene
 from unclump import image as image_module
 from unclump.detections import Outlines
-from unclump.evaluation import Score, match, score
-from unclump.geometry import Rect, rays_within, star_diameters, values_at
+from unclump.evaluation import Score, match, score, score_outlines
+from unclump.geometry import Rect, rays_within, runs_around, star_diameters, values_at
 from unclump.simulate import Style, render
 
 points = st.lists(st.tuples(st.integers(0, 20), st.integers(0, 20)), max_size=12).map(lambda p: np.reshape(p, (-1, 2)))
@@ -88,3 +89,26 @@ def test_every_random_style_renders(seed):
 
 def test_every_public_name_resolves():
     assert all(getattr(unclump, name).__name__ == name for name in unclump.__all__)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_outlines_are_matched_as_by_the_hungarian_method(seed):
+    rng, frame = np.random.default_rng(seed), Rect(0, 0, 40, 40)
+    corners = [rng.uniform(-5, 35, (rng.integers(12), 2)) for _ in range(2)]
+    found, true = (shapely.box(*points.T, *(points + 18).T) for points in corners)
+    seen = [shapely.clip_by_rect(boxes, -0.5, -0.5, 39.5, 39.5) for boxes in (found, true)]
+    shares = shapely.area(shapely.intersection(seen[0][:, None], seen[1])) / shapely.area(
+        shapely.union(seen[0][:, None], seen[1])
+    )
+    best = shares[linear_sum_assignment(np.where(shares >= 0.3, -shares, 1e6))]
+    result = score_outlines(found, true, frame, 0.3)
+    assert (result.matched, result.overlap) == pytest.approx(((best >= 0.3).sum(), best[best >= 0.3].sum()))
+
+
+@given(st.lists(st.booleans(), min_size=1, max_size=12))
+def test_runs_around_a_ring_are_whole_and_cover_it(flags):
+    flags = np.array(flags)
+    runs = runs_around(flags)
+    assert sorted(np.concatenate(runs)) == list(range(len(flags)))
+    assert all(len(set(flags[run])) == 1 and (np.diff(run) % len(flags) == 1).all() for run in runs)
+    assert len(runs) == max(1, (flags != np.roll(flags, 1)).sum())

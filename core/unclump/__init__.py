@@ -5,6 +5,7 @@
     model = unclump.train(unclump.load_examples("dotted", dots="dots"))
     found = unclump.count("new.tif", model)
     print(len(found), found.centres)
+    copies = unclump.match("bin.png", "clip.json")
 
 Each name is imported when it is first used, so importing the package costs nothing. `__init__.pyi` lists them.
 """

@@ -1,32 +1,38 @@
-"""The built-in example: simulated cells to learn from, and others to count."""
+"""The built-in examples. Each draws a picture in a folder, and says in a line what it found."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
-from unclump.api import count, train
-from unclump.detections import Detections
+import numpy as np
+
+from unclump.api import count, match, train
+from unclump.contours.template import Template
 from unclump.dots import Dots, Example
-from unclump.evaluation import Score, score
+from unclump.evaluation import score, score_outlines
 from unclump.image import Image
+from unclump.io.images import open_image
 from unclump.io.results import write_overlay
 from unclump.progress import Progress, silent
 from unclump.regions.model import Model
-from unclump.simulate import Style, render
+from unclump.rings import region_of, to_points
+from unclump.simulate import Kind, Look, Pile, Setup, Style, Throw, render
+from unclump_resources import COINS
 
 _CELLS = Style(
     mixing="translucent", cover=0.2, spacing=0.3, clumping=0.55, elongation=1.25, size_spread=0.08, specks=0.6
 )
 _DIAMETER = 24.0
-
-
-@dataclass(frozen=True)
-class Outcome:
-    model: Model
-    found: Detections
-    score: Score
-    overlay: Path
+_COIN, _COIN_RADIUS = 155 + 127j, 19.5  # one of them, in the photograph
+_STEEL = replace(Look().style, colours=((0.55, 0.54, 0.5),), backdrop=(0.15, 0.18, 0.22), texture=0.06)
+_TOOLS = Setup(
+    (Kind("tool", 22, warp=0.025),),
+    Look(_STEEL, hues=0.02, drop=0.35, scratches=0.4),
+    Throw(0.45, 0.85),
+    cover=0.26,
+    strangers=0.2,
+)
 
 
 def cells(seed: int, size: tuple[int, int] = (720, 540)) -> Example:
@@ -35,9 +41,36 @@ def cells(seed: int, size: tuple[int, int] = (720, 540)) -> Example:
     return Example(Image.from_array(scene.pixels, f"cells-{seed}.png"), Dots(scene.dots))
 
 
-def run(out: Path, progress: Progress = silent) -> Outcome:
-    """Train on one slide, count another, and draw it."""
+def tools(seed: int) -> tuple[Pile, Template]:
+    """A simulated pile of one tool among other things, and an outline of that tool lying alone."""
+    alone = _TOOLS.specimen(0)
+    return _TOOLS.pile(seed, (720, 540)), Template(to_points(alone.objects[0][0]), Image.from_array(alone.pixels))
+
+
+def count_cells(out: Path, progress: Progress = silent) -> tuple[Model, str]:
+    """Train on one slide, and count another."""
     model, unseen = train([cells(1)], progress=progress), cells(2)
-    found, overlay = count(unseen.image, model), out / "cells.png"
-    write_overlay(overlay, unseen.image, found)
-    return Outcome(model, found, score(found.centres, unseen.dots.points, _DIAMETER / 2), overlay)
+    found, picture = count(unseen.image, model), out / "cells.png"
+    write_overlay(picture, unseen.image, found)
+    f1 = score(found.centres, unseen.dots.points, _DIAMETER / 2).f1
+    return (
+        model,
+        f"Counted {len(found)} cells on a new slide that holds {len(unseen.dots)} (F1 {f1:.2f}); see {picture}",
+    )
+
+
+def match_coins(out: Path, progress: Progress = silent) -> str:
+    """Draw a ring around one coin in a photograph, and find them all."""
+    image, ring = open_image(COINS), _COIN + _COIN_RADIUS * np.exp(2j * np.pi * np.arange(24) / 24)
+    found, picture = match(image, Template(to_points(ring), image), progress=progress), out / "coins.png"
+    write_overlay(picture, image, found)
+    return f"Found {len(found)} coins in a photograph, from a ring around one; see {picture}"
+
+
+def match_pile(out: Path, progress: Progress = silent) -> str:
+    """Find the tools in a pile, and complete them."""
+    pile, template = tools(1)
+    image, picture = Image.from_array(pile.pixels), out / "pile.png"
+    write_overlay(picture, image, found := match(image, template, progress=progress))
+    result = score_outlines(found.outlines.regions(), np.array([region_of(o) for o in pile.wanted]), image.rect)
+    return f"Completed {result.found} tools in a pile that holds {result.true} (F1 {result.f1:.2f}); see {picture}"

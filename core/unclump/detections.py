@@ -8,6 +8,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from unclump.geometry import runs_around
+
 
 @dataclass(frozen=True, eq=False)
 class Outlines:
@@ -50,10 +52,28 @@ class Outlines:
         rings = [vertices[first:last] for first, last in pairwise(self.ring_starts.tolist())]
         return [rings[first:last] for first, last in pairwise(self.object_starts.tolist())]
 
+    def regions(self) -> np.ndarray:
+        """Each object as a shapely geometry."""
+        from unclump.rings import region_of, to_complex
+
+        return np.array([region_of([to_complex(ring) for ring in self.rings(i)]) for i in range(len(self))], object)
+
     def boxes(self) -> np.ndarray:
         """The least x and y and the greatest x and y of each object."""
         starts = self.ring_starts[self.object_starts[:-1]]
         return np.hstack([np.minimum.reduceat(self.vertices, starts), np.maximum.reduceat(self.vertices, starts)])
+
+
+@dataclass(frozen=True, eq=False)
+class Placements:
+    """How each match lies, relative to its template and to the others."""
+
+    angles: np.ndarray  # degrees, anticlockwise as the image is seen, after any mirroring
+    scales: np.ndarray  # the root of its area over the template's
+    mirrored: np.ndarray  # from left to right
+    hidden: np.ndarray  # the share of its area that is covered or outside the image
+    unseen: np.ndarray  # for each vertex of the outlines: whether it is hidden
+    above: np.ndarray  # (pairs, 2): an object, and one that it lies on
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,9 +90,26 @@ class Detections:
     class_names: tuple[str, ...]
     pixel_size_um: tuple[float, float] | None = None
     trained: bool = True  # False for a first count by the built-in model
+    placements: Placements | None = None  # of matches to a template
 
     def __len__(self) -> int:
         return len(self.centres)
+
+    @property
+    def source(self) -> str:
+        """What found them: a trained or an untrained model, or a template."""
+        return "template" if self.placements else "trained" if self.trained else "untrained"
+
+    def stretches(self, index: int) -> list[tuple[np.ndarray, bool]]:
+        """A match's rings as open lines that join up, each with whether it is hidden."""
+        assert self.placements
+        at, lines = self.outlines.ring_starts[self.outlines.object_starts[index]], []
+        for ring in self.outlines.rings(index):
+            unseen, at = self.placements.unseen[at : at + len(ring)], at + len(ring)
+            lines += [
+                (ring[np.append(run, run[-1] + 1) % len(ring)], bool(unseen[run[0]])) for run in runs_around(unseen)
+            ]
+        return lines
 
     @property
     def clump_sizes(self) -> np.ndarray:

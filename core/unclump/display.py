@@ -35,9 +35,13 @@ CLASS_COLOURS: tuple[Colour, ...] = (
 _LEVELS_SIDE = 1024
 
 
-def tuple_shades(found: Detections) -> np.ndarray:
-    """For each object, which of TUPLE_COLOURS its clump's size gives it."""
-    return np.minimum(found.clump_sizes[found.clumps], len(TUPLE_COLOURS)) - 1
+def shades_of(found: Detections) -> np.ndarray:
+    """For each object, one of TUPLE_COLOURS: by its clump's size or, for matches, by class or else in turn."""
+    if not found.placements:
+        return np.minimum(found.clump_sizes[found.clumps], len(TUPLE_COLOURS)) - 1
+    if len(found.class_names) > 1:
+        return found.classes % len(TUPLE_COLOURS)
+    return np.lexsort((found.centres[:, 0], found.clumps)).argsort() % len(TUPLE_COLOURS)
 
 
 def class_colour(index: int) -> Colour:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from unclump.detections import Outlines
 from unclump.errors import UnclumpError
 from unclump.geometry import depth_in
 from unclump.image import Image
@@ -51,6 +52,7 @@ class Example:
     image: Image
     dots: Dots
     areas: Sequence[np.ndarray] | None = None
+    outlines: Outlines | None = None  # of the dotted objects, to score against
 
     def __post_init__(self) -> None:
         # Tools disagree by up to a pixel on where an image starts and ends.

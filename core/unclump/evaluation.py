@@ -1,4 +1,4 @@
-"""Scoring detections against dots."""
+"""Scoring detections against dots or outlines."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+
+from unclump.geometry import Rect
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,7 @@ class Score:
     true: int = 0
     matched: int = 0
     miscount: int = 0  # the sum of each image's absolute error
+    overlap: float = 0.0  # against outlines: the sum of the matches' intersection over union
 
     def __add__(self, other: Score) -> Score:
         return Score(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
@@ -38,6 +41,11 @@ class Score:
     @property
     def recall(self) -> float:
         return self.matched / self.true if self.true else 1.0
+
+    @property
+    def iou(self) -> float:
+        """Against outlines: the mean intersection over union of the matches."""
+        return self.overlap / max(self.matched, 1)
 
     @property
     def f1(self) -> float:
@@ -71,3 +79,38 @@ def score(found: np.ndarray, true: np.ndarray, radius: float | np.ndarray) -> Sc
     """The score of one image's centres."""
     matched = int((match(found, true, radius) >= 0).sum())
     return Score(1, len(found), len(true), matched, abs(len(found) - len(true)))
+
+
+def overlaps(found: np.ndarray, true: np.ndarray, frame: Rect) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each found and true shapely region whose boxes meet, and their intersection over union inside the frame."""
+    import shapely
+
+    found, true = (shapely.intersection(regions, shapely.Polygon(frame.ring)) for regions in (found, true))
+    one, other = shapely.STRtree(true).query(found)
+    both = shapely.area(shapely.intersection(found[one], true[other]))
+    return one, other, both / (shapely.area(found[one]) + shapely.area(true[other]) - both + 1e-12)
+
+
+def match_outlines(found: np.ndarray, true: np.ndarray, frame: Rect, least: float) -> tuple[np.ndarray, np.ndarray]:
+    """The closest of the largest one-to-one matchings in which each pair overlaps by `least`.
+
+    For each true region it gives the found one, or -1, and their overlap.
+    """
+    from scipy.sparse import csr_array
+    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
+
+    one, other, shares = overlaps(found, true, frame)
+    good, rows = shares >= least, np.arange(len(true))
+    # Each true region also has a costly partner of its own, which stands for none.
+    costs = np.append(2 - shares[good], np.full(len(true), len(true) + 2))
+    ends = np.append(other[good], rows).astype(np.int32), np.append(one[good], len(found) + rows).astype(np.int32)
+    table = csr_array((costs, ends), (len(true), len(found) + len(true)))
+    partners = min_weight_full_bipartite_matching(table)[1] if len(true) else rows
+    paired = partners < len(found)
+    return np.where(paired, partners, -1), np.where(paired, 2 - table[rows, partners] if len(true) else 0, 0)
+
+
+def score_outlines(found: np.ndarray, true: np.ndarray, frame: Rect, least: float = 0.5) -> Score:
+    """The score of one image's regions."""
+    partners, shares = match_outlines(found, true, frame, least)
+    return Score(1, len(found), len(true), int((partners >= 0).sum()), abs(len(found) - len(true)), float(shares.sum()))

@@ -103,3 +103,10 @@ def rays_towards(rays: np.ndarray, angles: np.ndarray) -> np.ndarray:
 def star_diameters(rays: np.ndarray) -> np.ndarray:
     """The diameter of the disc with the same area as each star."""
     return 2 * np.sqrt((rays**2).mean(1))
+
+
+def runs_around(flags: np.ndarray) -> list[np.ndarray]:
+    """The indices of each unbroken run of equal flags around a ring."""
+    changes = np.flatnonzero(flags != np.roll(flags, 1))
+    first = changes[0] if len(changes) else 0
+    return np.split(np.roll(np.arange(len(flags)), -first), changes[1:] - first)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -28,6 +29,7 @@ class Image:
     fetch: Callable[[Rect], np.ndarray]  # (height, width, channels) of a rectangle inside the image
     pixel_size_um: tuple[float, float] | None = None
     frame: int = 0
+    path: Path | None = None  # the file that holds it
 
     def __post_init__(self) -> None:
         if not 0 < self.width * self.height <= MAX_PIXELS:
@@ -61,7 +63,7 @@ class Image:
         """A rectangle of the image, as an image."""
         origin = Rect(-rect.left, -rect.top, 0, 0)
         return replace(
-            self, width=rect.width, height=rect.height, fetch=lambda part: self.fetch(part.seen_from(origin))
+            self, path=None, width=rect.width, height=rect.height, fetch=lambda part: self.fetch(part.seen_from(origin))
         )
 
     def resized(self, width: int, height: int) -> np.ndarray:

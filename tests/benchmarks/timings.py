@@ -1,10 +1,11 @@
-"""Seconds through each interface, on a small and a large simulated slide: python tests/benchmarks/timings.py"""
+"""Seconds through each interface, on small and large simulated images: python tests/benchmarks/timings.py"""
 
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -14,8 +15,10 @@ import numpy as np
 from PIL import Image as Picture
 from PySide6.QtWidgets import QApplication
 
+import piles
 import unclump
 from truth import example, scene
+from unclump.simulate import Kind
 from unclump_desktop.window import Window
 
 
@@ -29,7 +32,8 @@ def timed(label, function):
 def settle(window):
     """Run the window until its jobs end, and tell the longest time for which it did not answer."""
     runners, longest = (window.document.working, window.document.counting, window.stage.loading), 0.0
-    while not window.document.session.entries or any(runner.busy for runner in runners):
+    session = window.document.session
+    while not (session.entries and session.finder) or any(runner.busy for runner in runners):
         start = time.perf_counter()
         QApplication.processEvents()
         time.sleep(0.002)
@@ -37,7 +41,7 @@ def settle(window):
     return longest
 
 
-def main(folder):
+def counting(folder):
     slide = scene(1, size=(1000, 1000))
     dotted, handed = example(scene(2, size=(500, 500))), []
     unclump.count(slide.pixels, diameter=20)  # loads the kernels
@@ -52,29 +56,41 @@ def main(folder):
         Picture.fromarray(pixels).save(path)
         size = f"{side**2} MP, {side**2 * len(slide.dots):,} objects"
         timed(f"Python: count {size}", lambda pixels=pixels: unclump.count(pixels, model))
-        command = [
-            Path(sys.executable).with_name("unclump"),
-            "count",
-            path,
-            "--model",
-            folder / "m.unclump",
-            "-o",
-            folder,
-        ]
-        timed(
-            "Command line: the same, with files and overlay",
-            lambda c=command: subprocess.run(c, capture_output=True, check=True),
-        )
-        window = Window()
-        window.show()
-        window.document.open([folder / "m.unclump", path])
-        stall = timed("Window: open and count the same", lambda w=window: settle(w))
-        print(f"| Window: longest pause meanwhile | {stall:.2f} |")
-        timed("Window: draw one frame of all of it", window.stage.canvas.viewport().repaint)
-        window.close()
+        elsewhere(folder, path, "count", "--model", folder / "m.unclump")
+
+
+def matching(folder):
+    setup = replace(piles.TOOLS, kinds=(Kind("creature", 6, warp=0.03),))
+    pile, template = setup.pile(1), piles.template(setup, 64)
+    Picture.fromarray(template.image.fetch(template.image.rect)).save(folder / "t.png")
+    unclump.write_template(folder / "t.json", replace(template, image=unclump.open_image(folder / "t.png")))
+    unclump.match(pile.pixels, template)  # loads the kernels
+    for side in (1, 6):
+        pixels, path = np.tile(pile.pixels, (side, side, 1)), folder / f"pile-{side}.tif"
+        Picture.fromarray(pixels).save(path)
+        size = f"{pixels.shape[1]} x {pixels.shape[0]}, {side**2 * len(pile.wanted)} objects"
+        timed(f"Python: match {size}", lambda pixels=pixels: unclump.match(pixels, template))
+        elsewhere(folder, path, "match", "--template", folder / "t.json")
+
+
+def elsewhere(folder, path, verb, option, finder):
+    """The same job on the command line and in the window."""
+    command = [Path(sys.executable).with_name("unclump"), verb, path, option, finder, "-o", folder]
+    timed(
+        "Command line: the same, with files and overlay",
+        lambda: subprocess.run(command, capture_output=True, check=True),
+    )
+    window = Window()
+    window.show()
+    window.document.open([finder, path])
+    stall = timed(f"Window: open and {verb} the same", lambda: settle(window))
+    print(f"| Window: longest pause meanwhile | {stall:.2f} |")
+    timed("Window: draw one frame of all of it", window.stage.canvas.viewport().repaint)
+    window.close()
 
 
 if __name__ == "__main__":
     application = QApplication([])
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        counting(Path(scratch))
+        matching(Path(scratch))

@@ -58,18 +58,20 @@ def write_areas(path: str | Path, areas: Sequence[np.ndarray]) -> None:
     write_table(Path(path), ("area", "x", "y"), rows)
 
 
-def tables_for(names: Iterable[str], folder: str | Path) -> dict[str, Path | None]:
+def tables_for(names: Iterable[str], folder: str | Path, suffix: str = ".csv") -> dict[str, Path | None]:
     """The table in `folder` for each image name: SUBFOLDER/NAME.csv, SUBFOLDER/STEM.csv or STEM.csv, in any case."""
     folder = Path(folder)
     if not folder.is_dir():
         raise UnclumpError(f"{folder} is not a folder")
-    files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*.[cC][sS][vV]")}
+    files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.suffix.lower() == suffix}
     files = {name.casefold(): path for name, path in files.items()} | files
     tables: dict[str, Path | None] = {}
     claimed: dict[Path, str] = {}
     for name in names:
-        options = [f"{stem}.csv" for stem in (name, Path(name).with_suffix("").as_posix(), Path(name).stem)]
+        options = [stem + suffix for stem in (name, Path(name).with_suffix("").as_posix(), Path(name).stem)]
         table = tables[name] = next((files[key] for o in options for key in (o, o.casefold()) if key in files), None)
         if table and claimed.setdefault(table, name) != name:
-            raise UnclumpError(f"{table} could be for {claimed[table]} or for {name}; name it {name}.csv or the like")
+            raise UnclumpError(
+                f"{table} could be for {claimed[table]} or for {name}; name it {name}{suffix} or the like"
+            )
     return tables

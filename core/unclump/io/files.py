@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all, and saying why a file cannot be read."""
+"""Reading text, writing a file whole or not at all, and saying why a file cannot be read."""
 
 from __future__ import annotations
 
@@ -9,6 +9,22 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from unclump.errors import UnclumpError
+
+MAX_TEXT_BYTES = 200_000_000
+
+
+def read_text(path: Path) -> str:
+    """A text file in any encoding."""
+    from charset_normalizer import from_path
+
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise UnclumpError(
+            f"{path} is over the limit of {MAX_TEXT_BYTES // 10**6} MB for a table or a list of outlines"
+        )
+    text = from_path(path).best()
+    if text is None:
+        raise UnclumpError(f"{path} is not a text file")
+    return str(text)
 
 
 def write_file(path: Path, content: bytes) -> None:

@@ -39,7 +39,7 @@ def open_image(path: str | Path) -> Image:
         with reading(path, "a whole image"):
             return np.atleast_3d(fetch(rect))
 
-    return Image(path.name, shape[1], shape[0], shape[2], dtype, guarded)
+    return Image(path.name, shape[1], shape[0], shape[2], dtype, guarded, path=path.absolute())
 
 
 def read_plane(path: str | Path) -> np.ndarray:

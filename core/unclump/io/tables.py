@@ -13,9 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from unclump.errors import UnclumpError
-from unclump.io.files import reading, write_file
+from unclump.io.files import read_text, reading, write_file
 
-MAX_TABLE_BYTES = 200_000_000
 _SEPARATORS = ",;\t| "
 _HEADER_WITHIN = 50  # lines
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -63,15 +62,8 @@ class Table:
 
 def read_table(path: Path, needed: Sequence[str]) -> Table:
     """The table whose header has the `needed` names, in any case, under any title and with any separator."""
-    from charset_normalizer import from_path
-
     with reading(path, "a CSV table"):
-        if path.stat().st_size > MAX_TABLE_BYTES:
-            raise UnclumpError(f"{path} is over the limit of {MAX_TABLE_BYTES // 10**6} MB for a table")
-        text = from_path(path).best()
-        if text is None:
-            raise UnclumpError(f"{path} is not a text file")
-        lines = str(text).splitlines()
+        lines = read_text(path).splitlines()
         if not any(line.strip(_SEPARATORS) for line in lines):
             return Table(path, list(needed), {}, ",")
         for number, line in enumerate(lines[:_HEADER_WITHIN], 1):

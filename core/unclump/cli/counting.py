@@ -1,0 +1,132 @@
+"""The commands of the region engine."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import click
+
+from unclump.cli.options import (
+    PATH,
+    PIXELS,
+    areas_options,
+    camera_from,
+    dots_options,
+    images_options,
+    model_from,
+    model_options,
+    results_options,
+    scene_options,
+)
+from unclump.cli.output import describe, progress_bar, report
+from unclump.errors import UnclumpError
+
+if TYPE_CHECKING:
+    from unclump.regions.model import Model
+
+
+@click.command()
+@images_options
+@dots_options(required=True)
+@areas_options
+@click.option("--fully-dotted", is_flag=True, help="Train even if an image seems to be dotted only in part.")
+@click.option(
+    "--diameter", type=PIXELS, metavar="PX", help="A typical object's width.  [default: measured at the dots]"
+)
+@click.option(
+    "--surface",
+    type=click.Choice(["learned", "raw"]),
+    default="learned",
+    show_default=True,
+    help="raw is the method of Arteta et al. 2013, with no network.",
+)
+@scene_options
+@click.option(
+    "--seed", type=click.IntRange(0), default=0, show_default=True, help="The same seed gives the same model."
+)
+@click.option("-o", "--out", type=PATH, required=True, metavar="FILE", help="The model to write.")
+def train(
+    images: tuple[Path, ...],
+    dots: Path,
+    areas: Path | None,
+    fully_dotted: bool,
+    diameter: float | None,
+    surface: Literal["learned", "raw"],
+    seed: int,
+    out: Path,
+    **scene: Any,
+) -> None:
+    """Learn a model from dotted images.
+
+    IMAGES are TIFF, PNG or JPEG files, or folders of them. Ctrl+C stops early, and keeps the model so far
+    unless that would replace a file.
+
+    \b
+    Examples:
+      unclump train a.tif b.tif --dots dots -o nuclei.unclump
+      unclump train survey --dots dots --areas areas -o birds.unclump
+      unclump train frames --dots dots --video --roi path.png -o people.unclump
+    """
+    from unclump import api
+    from unclump.io.models import check_model_path, save_model
+    from unclump.regions.training import PartlyDotted
+
+    check_model_path(out)
+    examples = api.load_examples(images, dots, areas)
+    early: list[Model] = []
+    try:
+        with progress_bar() as progress:
+            model = api.train(
+                examples,
+                diameter=diameter,
+                surface=surface,
+                camera=camera_from(**scene),
+                fully_dotted=fully_dotted,
+                seed=seed,
+                progress=progress,
+                on_model=early.append,
+            )
+    except PartlyDotted as error:
+        raise UnclumpError(f"{error}; mark the dotted areas with --areas, or say --fully-dotted") from error
+    except KeyboardInterrupt:
+        if early and not out.exists():
+            save_model(early[-1], out)
+            click.echo(f"Saved the model so far as {out}", err=True)
+        raise
+    save_model(model, out)
+    describe(model, measured=diameter is None)
+    click.echo(f"Saved {out}")
+
+
+@click.command()
+@images_options
+@model_options
+@scene_options
+@results_options
+def count(
+    images: tuple[Path, ...],
+    model: Path | None,
+    diameter: float | None,
+    bias: float,
+    overlays: bool,
+    out: Path,
+    **scene: Any,
+) -> None:
+    """Find, count and draw the objects in images and folders.
+
+    Writes counts.csv, and for each image objects/NAME.json and overlays/NAME.jpg.
+
+    \b
+    Examples:
+      unclump count photos --model nuclei.unclump -o results
+      unclump count plate.jpg --diameter 60 -o first-look
+    """
+    from unclump.batch import count_files
+
+    loaded = model_from(model, diameter, bias)
+    with progress_bar() as progress:
+        rows = count_files(
+            images, out, loaded, diameter=diameter, camera=camera_from(**scene), overlays=overlays, progress=progress
+        )
+    report(rows, out, "" if loaded and loaded.trained else " by the untrained model")

@@ -1,0 +1,53 @@
+"""What commands print."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from unclump.errors import UnclumpError
+from unclump.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from unclump.batch import Row
+    from unclump.regions.model import Model
+
+
+def describe(model: Model, measured: bool) -> None:
+    from unclump.display import check_summary
+
+    click.echo(f"Diameter: {model.diameter:g} px{', measured at the dots' * measured}")
+    click.echo(f"Learned from {model.dots:,} dots. {check_summary(model.held_out)}")
+
+
+def report(rows: list[Row], out: Path, remark: str = "") -> None:
+    """A batch's total, and then its first failure as an error."""
+    from unclump.batch import total_of
+
+    failed = [row for row in rows if row.error]
+    if len(failed) < len(rows):
+        click.echo(f"{total_of(rows)}{remark}; see {out}")
+    if failed:
+        more = f" (and {len(failed) - 1} more; see {out / 'counts.csv'})" if failed[1:] else ""
+        raise UnclumpError(failed[0].error + more)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    from tqdm import tqdm
+
+    with tqdm(total=1.0, bar_format="{desc:22} {percentage:3.0f}% |{bar:30}| {remaining} left", leave=False) as bar:
+
+        def advance(task: str, share: float) -> None:
+            bar.set_description_str(task, refresh=task != bar.desc)
+            bar.update(share - bar.n)
+
+        yield advance

@@ -1,0 +1,212 @@
+"""Fitted outlines that may be objects, each with the judge's reading and the curvelets that lie along it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from numba import njit
+
+from unclump.contours import judge
+from unclump.contours.curvelets import Curvelets
+from unclump.contours.grid import Targets
+from unclump.contours.pattern import Pattern
+from unclump.contours.strips import strips_of, units_of
+from unclump.contours.view import View
+
+_BATCH = 48  # outlines whose layers stay in the cache
+_TOLERANCE = 1.6  # how far from an outline its edges may lie, in its own unit
+_LEAST_FIT = 0.1
+
+
+class Claims(NamedTuple):
+    """Which curvelets lie along which candidates, in the order of the candidates."""
+
+    candidates: np.ndarray
+    curvelets: np.ndarray
+    fits: np.ndarray  # from 0 to 1
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """Arrays of one row each, in working pixels."""
+
+    kinds: np.ndarray  # the pattern that each is a copy of
+    outlines: np.ndarray  # (candidates, POINTS)
+    hands: np.ndarray
+    normals: np.ndarray
+    nexts: np.ndarray  # the point after each on its ring
+    corrected: np.ndarray  # the outline where the judge would have it
+    inner: np.ndarray  # points spread over the area of that
+    areas: np.ndarray  # of that
+    sizes: np.ndarray  # the root of the pattern's area, at this scale
+    turns: np.ndarray  # the factor that turns and scales the pattern
+    strains: np.ndarray  # how far it is distorted, over its size
+    misfits: np.ndarray  # and how far the edges that show lie from the undistorted shape
+    looks: np.ndarray  # (candidates, 3, 3): colours just inside, just outside and deep inside
+    verdicts: np.ndarray
+    gists: np.ndarray
+    marks: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.kinds)
+
+    @classmethod
+    def judged(cls, view: View, kind: int, pattern: Pattern, outlines: np.ndarray, hands: np.ndarray) -> Candidates:
+        strips, looks = strips_of(view, pattern, outlines, hands)
+        batches = np.split(strips, range(_BATCH, len(strips), _BATCH))
+        readings = [judge.read(judge.judge_weights(), batch) for batch in batches]
+        verdicts, gists, marks = map(np.concatenate, zip(*readings, strict=True))
+        (rests, turns), normals = pattern.at_rest(outlines, hands), pattern.normals(outlines, hands)
+        sizes = np.abs(turns) * pattern.size
+        corrected = outlines + normals * marks[..., 1] * units_of(sizes)[:, None]
+        plain, showing = pattern.at_rest(corrected, hands)[0], chance(marks[..., 0]) + 0.01
+        gaps = ((corrected - plain) * pattern.normals(plain, hands).conjugate()).real
+        return cls(
+            kinds=np.full(len(outlines), kind),
+            outlines=outlines,
+            hands=hands,
+            normals=normals,
+            nexts=np.tile(pattern.links[:, 1], (len(outlines), 1)),
+            corrected=corrected,
+            inner=corrected @ pattern.inside.T,
+            areas=pattern.areas(corrected) * pattern.size**2,
+            sizes=sizes,
+            turns=turns,
+            strains=np.abs(outlines - rests).mean(1) / sizes,
+            misfits=np.sqrt((gaps**2 * showing).sum(1) / showing.sum(1)) / sizes,
+            looks=looks,
+            verdicts=verdicts,
+            gists=gists,
+            marks=marks,
+        )
+
+    @classmethod
+    def joined(cls, parts: list[Candidates]) -> Candidates:
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    def take(self, which: np.ndarray) -> Candidates:
+        return Candidates(*(array[which] for array in vars(self).values()))
+
+    @property
+    def units(self) -> np.ndarray:
+        return units_of(self.sizes)
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return np.abs(np.take_along_axis(self.outlines, self.nexts, 1) - self.outlines).sum(1)
+
+    @property
+    def showing(self) -> np.ndarray:
+        """The chance that each point can be seen."""
+        return chance(self.marks[..., 0])
+
+    def claims(self, curvelets: Curvelets, corrected: bool = False) -> Claims:
+        outlines = self.corrected if corrected else self.outlines
+        return claims_of(outlines, self.hands, self.nexts, self.sizes, self.showing, curvelets)
+
+    def near(self, others: Candidates) -> np.ndarray:
+        """(2, pairs): which of these and which of the others have boxes that meet."""
+        return shapely.STRtree(others._boxes()).query(self._boxes())
+
+    def _boxes(self) -> np.ndarray:
+        x, y = self.corrected.real, self.corrected.imag
+        return shapely.box(x.min(1), y.min(1), x.max(1), y.max(1))
+
+    def hold(self, which: np.ndarray, points: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """For each i, which of points[rows[i]] lie inside candidate which[i]."""
+        return _inside(
+            self.corrected, self.nexts, which, points.real.astype(np.float32), points.imag.astype(np.float32), rows
+        )
+
+
+def claims_of(
+    outlines: np.ndarray,
+    hands: np.ndarray,
+    nexts: np.ndarray,
+    sizes: np.ndarray,
+    showing: np.ndarray,
+    curvelets: Curvelets,
+) -> Claims:
+    """A stretch of outline that is probably hidden claims little."""
+    tolerances, weights = _TOLERANCE * units_of(sizes), np.clip(1.4 * showing, 0.05, 1).astype(float)
+    return Claims(*_claims(outlines, hands, nexts, tolerances, weights, curvelets.targets, curvelets.masses))
+
+
+def chance(log_odds: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(0.5 * log_odds)
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _inside(
+    outlines: np.ndarray, nexts: np.ndarray, which: np.ndarray, x: np.ndarray, y: np.ndarray, rows: np.ndarray
+) -> np.ndarray:
+    crossings = np.zeros((len(which), x.shape[1]), np.int32)
+    for n in range(len(which)):
+        outline, across, down, count = outlines[which[n]], x[rows[n]], y[rows[n]], crossings[n]
+        for i in range(len(outline)):
+            a, b = np.complex64(outline[i]), np.complex64(outline[nexts[which[n], i]])
+            slope = (b.real - a.real) / (b.imag - a.imag) if b.imag != a.imag else np.float32(0)
+            for j in range(len(across)):
+                count[j] += ((a.imag > down[j]) != (b.imag > down[j])) & (
+                    across[j] < a.real + slope * (down[j] - a.imag)
+                )
+    return crossings % 2 == 1
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+def _claims(
+    outlines: np.ndarray,
+    hands: np.ndarray,
+    nexts: np.ndarray,
+    tolerances: np.ndarray,
+    weights: np.ndarray,
+    targets: Targets,
+    masses: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A curvelet's fit is the mean, over its points, of exp(-d^2 / b^2) for the nearest side that faces its way."""
+    found = [(0, 0, 0.0) for _ in range(0)]
+    nearness, sums, cell = np.zeros(len(targets.points)), np.zeros(len(masses)), targets.cell
+    touched, owners = np.empty(len(targets.points), np.int64), np.empty(len(masses), np.int64)
+    for k in range(len(outlines)):
+        count, reach = 0, 2 * tolerances[k]
+        for i in range(outlines.shape[1]):
+            start, step = outlines[k, i], outlines[k, nexts[k, i]] - outlines[k, i]
+            weight = (weights[k, i] + weights[k, nexts[k, i]]) / 2
+            length = np.sqrt(step.real**2 + step.imag**2) + 1e-9
+            back, middle = np.conj(step) * (1 / length), start + step / 2 - targets.origin
+            wide, high = reach + abs(step.real) / 2, reach + abs(step.imag) / 2
+            left = min(max(int((middle.real - wide) / cell), 0), targets.columns)
+            right = min(max(int((middle.real + wide) / cell) + 1, 0), targets.columns)
+            for row in range(
+                max(int((middle.imag - high) / cell), 0), min(int((middle.imag + high) / cell) + 1, targets.rows)
+            ):
+                for j in range(
+                    targets.starts[row * targets.columns + left], targets.starts[row * targets.columns + right]
+                ):
+                    place, facing = (targets.points[j] - start) * back, (targets.normals[j] * back).imag * hands[k]
+                    square = place.imag**2 + max(-place.real, place.real - length, 0.0) ** 2
+                    if facing > 0.45 and square < reach**2:
+                        if nearness[j] == 0:
+                            touched[count] = j
+                            count += 1
+                        nearness[j] = max(
+                            nearness[j], np.exp(-square / tolerances[k] ** 2) * weight * min(1, 4 * facing - 1.79)
+                        )
+        owned = 0
+        for j in touched[:count]:
+            if sums[targets.owners[j]] == 0:
+                owners[owned] = targets.owners[j]
+                owned += 1
+            sums[targets.owners[j]] += nearness[j] * targets.weights[j] + 1e-12
+            nearness[j] = 0
+        for c in owners[:owned]:
+            if sums[c] > _LEAST_FIT * masses[c]:
+                found.append((k, c, sums[c] / masses[c]))
+            sums[c] = 0
+    candidates, curvelets, fits = np.empty(len(found), np.int64), np.empty(len(found), np.int64), np.empty(len(found))
+    for n in range(len(found)):
+        candidates[n], curvelets[n], fits[n] = found[n]
+    return candidates, curvelets, fits

@@ -1,0 +1,72 @@
+"""Choosing among the candidates: roughly between rounds of votes, and with all the evidence at the end."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from unclump.contours import judge
+from unclump.contours.candidates import Candidates
+from unclump.contours.context import context_of
+from unclump.contours.curvelets import Curvelets
+from unclump.contours.partition import Partition
+from unclump.contours.sampler import NOISE
+from unclump.contours.search import Search
+
+# Log odds
+_WORTH_A_LOOK = -2.0
+_LENIENCE = 0.5  # doubtful objects, too, explain what is missing from others
+_VIABLE = -3.5
+_CLUTTER = 2.0  # against every candidate, where most edges belong to no object
+_ODDNESS = 6.0  # against one that is e times too distorted
+
+_CLUTTERED = (0.45, 0.8)  # the shares of unowned edge at which that first counts, and counts in full
+_ODD = 2.0  # a misfit this many times the usual is too much
+_QUORUM = 4  # objects enough to say what is usual
+_EXACT = 0.004  # a misfit that is as good as none
+
+
+def first_choice(search: Search) -> Partition:
+    """The greedy choice, by what each candidate's own strip shows."""
+    return _greedy(search.candidates, search.candidates.verdicts, _WORTH_A_LOOK, search.view.curvelets)
+
+
+def contexts(search: Search, looks: np.ndarray) -> np.ndarray:
+    """What the likely objects say of each candidate."""
+    every, curvelets = search.candidates, search.view.curvelets
+    likely = np.flatnonzero(every.verdicts[:, 0] > _WORTH_A_LOOK / 2)
+    some = every.take(likely)
+    chosen = Partition.greedy(some, some.verdicts + np.array([_LENIENCE, 0]), some.claims(curvelets), curvelets).chosen
+    return context_of(search.view, every, every.claims(curvelets), likely[chosen], looks)
+
+
+def last_choice(search: Search, looks: np.ndarray, rng: np.random.Generator) -> Partition:
+    """The chain's best partition, once each candidate has been weighed among the rest."""
+    every, curvelets = search.candidates, search.view.curvelets
+    verdicts = judge.reconsider(judge.judge_weights(), every.verdicts, contexts(search, looks))
+    verdicts[:, 0] -= _doubts(every, _greedy(every, verdicts, 0, curvelets), curvelets)
+    viable = verdicts[:, 0] > _VIABLE
+    some = every.take(viable)
+    start = Partition.greedy(some, verdicts[viable], some.claims(curvelets, corrected=True), curvelets)
+    return start.sampled(search.method.sweeps, rng)
+
+
+def _greedy(every: Candidates, verdicts: np.ndarray, least: float, curvelets: Curvelets) -> Partition:
+    some = every.take(verdicts[:, 0] > least)
+    return Partition.greedy(some, verdicts[verdicts[:, 0] > least], some.claims(curvelets), curvelets)
+
+
+def _doubts(every: Candidates, sure: Partition, curvelets: Curvelets) -> np.ndarray:
+    """Two priors that simulated piles do not teach strongly enough.
+
+    The more unexplained edges there are, the more of them line up by chance. And among objects that are
+    all alike, one that is far more distorted is a stranger.
+    """
+    unowned = curvelets.masses[sure.labels == NOISE].sum() / (curvelets.masses.sum() + 1)
+    doubts, objects = (
+        np.full(len(every), np.interp(unowned, _CLUTTERED, (0, _CLUTTER))),
+        sure.candidates.take(sure.chosen),
+    )
+    for kind in np.flatnonzero(np.bincount(objects.kinds) >= _QUORUM):
+        limit, own = _ODD * (np.median(objects.misfits[objects.kinds == kind]) + _EXACT), every.kinds == kind
+        doubts[own] += _ODDNESS * np.log(np.maximum(every.misfits[own] / limit, 1))
+    return doubts

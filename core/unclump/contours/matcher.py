@@ -1,0 +1,126 @@
+"""The contour engine from end to end."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from unclump.contours.decision import first_choice, last_choice
+from unclump.contours.partition import Partition
+from unclump.contours.pattern import Pattern
+from unclump.contours.results import detections_of, scored
+from unclump.contours.scales import FIRST_SCALES, Scales, added, widened
+from unclump.contours.search import Method, Search
+from unclump.contours.stages import Stages
+from unclump.contours.study import Study
+from unclump.contours.sweep import Sweep
+from unclump.contours.template import SMALLEST_SIZE, Ranges, Template
+from unclump.contours.view import View, working_zoom
+from unclump.detections import Detections
+from unclump.dots import MAX_CLASSES
+from unclump.errors import UnclumpError
+from unclump.image import Image
+from unclump.progress import Progress, part, silent
+
+_TASK = "Matching"
+_TOO_SMALL = 17.0  # working pixels; smaller objects call for a larger working image
+_MORE_ROUNDS = 2
+_SURE = 1.0  # log odds
+
+
+@dataclass(frozen=True, eq=False)
+class Matcher:
+    """Templates, studied once, to be found in any number of images."""
+
+    templates: Sequence[Template]
+    ranges: Ranges = field(default_factory=Ranges)
+    min_score: float = 0.5
+    seed: int = 0
+    method: Method = field(default_factory=Method)
+    _studies: list[Study] = field(default_factory=list, init=False, repr=False)
+    _sweeps: dict[float, list[Sweep]] = field(default_factory=dict, init=False, repr=False)  # for each zoom
+
+    def __post_init__(self) -> None:
+        if not 0 < len(self.templates) <= MAX_CLASSES:
+            raise UnclumpError(f"give from 1 to {MAX_CLASSES} templates, not {len(self.templates)}")
+        if not 0 <= self.min_score <= 1:
+            raise UnclumpError(f"the least score must be from 0 to 1, not {self.min_score:g}")
+
+    @property
+    def class_names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(template.name for template in self.templates))
+
+    @property
+    def diameter(self) -> float:
+        """That of a disc with the area of the middling template."""
+        return float(np.median([template.size for template in self.templates]) * 2 / np.sqrt(np.pi))
+
+    def studies(self) -> list[Study]:
+        """What the templates' own images teach. They are read at the first call."""
+        if not self._studies:
+            self._studies[:] = [Study.of(template) for template in self.templates]
+        return self._studies
+
+    def looks(self) -> np.ndarray:
+        return np.array([study.looks for study in self.studies()])
+
+    def match(self, image: Image, progress: Progress = silent) -> Detections:
+        return self._run(image, progress)[0]
+
+    def explain(self, image: Image, progress: Progress = silent) -> tuple[Detections, Stages]:
+        """The matches, and the steps that led to them."""
+        found, search, partition, reported = self._run(image, progress)
+        return found, Stages.of(search, partition, reported)
+
+    def _run(self, image: Image, progress: Progress) -> tuple[Detections, Search, Partition, np.ndarray]:
+        search = self.search(image, progress)
+        progress(_TASK, 0.8)
+        partition = last_choice(search, self.looks(), np.random.default_rng(self.seed))
+        progress(_TASK, 0.95)
+        reported, scores = scored(partition, self.min_score)
+        matches = partition.candidates.take(reported)
+        return (
+            detections_of(image, search, matches, scores, self.studies(), self.class_names),
+            search,
+            partition,
+            reported,
+        )
+
+    def search(self, image: Image, progress: Progress = silent) -> Search:
+        """All candidates: from the first votes, from a wider range of scales, and from the edges that are left."""
+        scales, sizes = self.ranges.scale or FIRST_SCALES, [template.size for template in self.templates]
+        possible = 1.5 * SMALLEST_SIZE / min(sizes), max(image.width, image.height) / max(sizes)
+        search = self._begin(image, scales, part(progress, _TASK, 0, 0.35))
+        partition, waiting = first_choice(search), part(progress, _TASK, 0.35, 0.35)
+        while not self.ranges.scale:
+            sure = partition.chosen[partition.odds[partition.chosen] > _SURE]
+            before, scales = scales, widened(scales, np.abs(partition.candidates.turns[sure]), possible)
+            if scales == before:
+                break
+            zoom, closer = search.view.zooms[0], working_zoom(self.templates, scales)
+            if len(sure) and scales[0] * min(sizes) * zoom < _TOO_SMALL and closer > 1.2 * zoom:
+                search = self._begin(image, scales, waiting)
+            else:
+                for band in added(before, scales):
+                    search.propose(band, partition, True, waiting)
+            partition = first_choice(search)
+        for done in range(_MORE_ROUNDS):
+            start, middle, end = 0.35 + 0.45 * (done + np.array([0, 0.7, 1])) / _MORE_ROUNDS
+            partition = first_choice(search) if done else partition
+            search.propose(scales, partition, False, part(progress, _TASK, start, middle))
+            search.polish(first_choice(search), done == _MORE_ROUNDS - 1, part(progress, _TASK, middle, end))
+        return search
+
+    def _begin(self, image: Image, scales: Scales, progress: Progress) -> Search:
+        zoom = working_zoom(self.templates, scales)
+        if zoom not in self._sweeps:
+            patterns = [Pattern.of([ring * zoom for ring in study.rings]) for study in self.studies()]
+            self._sweeps[zoom] = [Sweep(pattern, self.ranges) for pattern in patterns]
+        contrasts = np.array([study.contrast for study in self.studies()])
+        agreed = (contrasts @ contrasts.T >= 0).all()
+        view = View.of(image, zoom, contrasts.sum(0) * agreed, part(progress, _TASK, 0, 0.25))
+        search = Search(view, self._sweeps[zoom], self.method)
+        search.propose(scales, None, True, part(progress, _TASK, 0.25, 1))
+        return search

@@ -1,0 +1,51 @@
+"""Which candidates are objects, and which curvelets each of them owns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from unclump.contours import sampler
+from unclump.contours.candidates import Candidates, Claims
+from unclump.contours.curvelets import Curvelets
+from unclump.contours.energy import log_odds, posterior_of
+from unclump.contours.sampler import NOISE, Posterior
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    candidates: Candidates
+    claims: Claims
+    odds: np.ndarray  # of each candidate
+    posterior: Posterior
+    labels: np.ndarray  # of each curvelet: a candidate, or NOISE
+
+    @classmethod
+    def greedy(cls, candidates: Candidates, verdicts: np.ndarray, claims: Claims, curvelets: Curvelets) -> Partition:
+        """The best candidate first, then each next best that still pays for itself."""
+        odds = log_odds(verdicts)
+        order = np.argsort(-odds, kind="stable")
+        perimeter = np.median(candidates.lengths[order[: max(1, (odds > 0).sum())]]) if len(order) else 1.0
+        posterior = posterior_of(candidates, odds, claims, curvelets, float(perimeter))
+        return cls(candidates, claims, odds, posterior, sampler.greedy(posterior, order))
+
+    def sampled(self, sweeps: int, rng: np.random.Generator) -> Partition:
+        """The best state of a chain that starts here."""
+        labels = sampler.anneal(self.posterior, self.labels, sweeps, rng)
+        return Partition(self.candidates, self.claims, self.odds, self.posterior, labels)
+
+    @cached_property
+    def chosen(self) -> np.ndarray:
+        return np.unique(self.labels[self.labels != NOISE])
+
+    def owners_of(self, some: np.ndarray) -> np.ndarray:
+        """For each of some candidates, the object that owns most of its curvelets, or NOISE if none has half."""
+        candidates, owners = self.claims.candidates, self.labels[self.claims.curvelets]
+        pairs, shares = np.unique(np.column_stack([candidates, owners]), axis=0, return_counts=True)
+        most = pairs[2 * shares > np.bincount(candidates)[pairs[:, 0]]]
+        result = np.full(len(self.candidates), NOISE)
+        result[most[:, 0]] = most[:, 1]
+        result[self.chosen] = self.chosen
+        return result[some]

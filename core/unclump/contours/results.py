@@ -1,0 +1,84 @@
+"""A partition as the `Detections` that every engine returns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+
+from unclump.contours import sampler
+from unclump.contours.candidates import Candidates, chance
+from unclump.contours.completion import completed
+from unclump.contours.depth import layering
+from unclump.contours.partition import Partition
+from unclump.contours.search import Search
+from unclump.contours.study import Study
+from unclump.detections import Detections, Outlines, Placements
+from unclump.image import Image
+from unclump.rings import to_points
+
+
+def scored(partition: Partition, least: float) -> tuple[np.ndarray, np.ndarray]:
+    """The candidates that score at least `least`, best first, and their scores.
+
+    A score is the chance of an object while the others stay. Weaker matches than the partition's own are
+    added where they have edges of their own, and never displace those.
+    """
+    margins = sampler.margins(partition.posterior, partition.labels)
+    clashes, claims, taken = partition.posterior.clashes, partition.posterior.claims, np.zeros(len(margins), bool)
+    taken[partition.chosen] = True
+    scores = np.where(taken, chance(margins).clip(0.5), chance(margins).clip(max=0.499))
+    order, owned = np.argsort(-scores, kind="stable"), partition.labels != sampler.NOISE
+    for weak in order[len(partition.chosen) : (scores >= least).sum()]:
+        curvelets = claims.row(weak)
+        if not taken[clashes.row(weak)].any() and 2 * owned[curvelets].sum() < len(curvelets):
+            taken[weak], owned[curvelets] = True, True
+    order = order[taken[order] & (scores[order] >= least)]
+    return order, scores[order]
+
+
+def detections_of(
+    image: Image,
+    search: Search,
+    found: Candidates,
+    scores: np.ndarray,
+    studies: Sequence[Study],
+    names: tuple[str, ...],
+) -> Detections:
+    patterns = [sweep.pattern for sweep in search.sweeps]
+    objects = completed(search.view, found, patterns, [study.offset for study in studies])
+    layers = layering(objects, image.rect)
+    clumps = _clumps(len(objects), layers.touching)
+    sureness = np.ones(clumps.max(initial=-1) + 1)
+    np.multiply.at(sureness, clumps, scores)
+    sizes = np.array([study.template.size for study in studies])[found.kinds]
+    return Detections(
+        centres=shapely.get_coordinates(shapely.centroid(layers.regions)),
+        scores=scores,
+        classes=np.array([names.index(study.template.name) for study in studies])[found.kinds],
+        frames=np.full(len(objects), image.frame),
+        outlines=Outlines.from_rings([[to_points(ring) for ring in o.rings] for o in objects]),
+        clumps=clumps,
+        clump_sureness=sureness,
+        class_names=names,
+        pixel_size_um=image.pixel_size_um,
+        placements=Placements(
+            angles=-np.degrees(np.angle(found.turns)),
+            scales=np.sqrt(shapely.area(layers.regions)) / sizes,
+            mirrored=found.hands < 0,
+            hidden=layers.hidden,
+            unseen=np.concatenate([np.zeros(0, bool), *(flags for rings in layers.unseen for flags in rings)]),
+            above=layers.above,
+        ),
+    )
+
+
+def _clumps(count: int, touching: np.ndarray) -> np.ndarray:
+    """A number for each object, from 0, that those which touch share."""
+    roots = np.arange(count)
+    while len(touching) and (roots[touching[:, 0]] != roots[touching[:, 1]]).any():
+        np.minimum.at(roots, roots[touching].ravel(), roots[touching].min(1).repeat(2))
+        while (roots != roots[roots]).any():
+            roots = roots[roots]
+    return np.unique(roots, return_inverse=True)[1]

@@ -1,0 +1,149 @@
+"""Gathering candidates in one image: votes, fits, and more votes from the edges that are left over."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from unclump.contours.candidates import Candidates
+from unclump.contours.edges import Plane
+from unclump.contours.fitting import FIRST_FIT, LOOSE_FIT, STIFF_FIT, fitted
+from unclump.contours.partition import Partition
+from unclump.contours.pattern import POINTS
+from unclump.contours.poses import Proposals, are_new
+from unclump.contours.rpm import Annealing
+from unclump.contours.sampler import NOISE
+from unclump.contours.scales import Scales
+from unclump.contours.sweep import Sweep
+from unclump.contours.view import View
+from unclump.contours.voting import curvelet_votes
+from unclump.progress import Progress, each, part
+
+_TRIES = 9  # proposals in a round, for each outline's length of unexplained edge
+_FEWEST = 40
+_ALIKE, _SAME = 0.15, 0.035  # how near two proposals, and two fits, may be
+_HOPELESS = -5.0  # log odds
+_CLAIMED = 0.12  # the weight of a curvelet that an object owns
+_LEEWAY = 1.06  # by which a fit may pass the ends of a range
+_SWOLLEN = 2.0  # the most that a fit's area may differ from that of the shape at rest
+_AT_ONCE = 400  # outlines
+
+
+@dataclass(frozen=True)
+class Method:
+    """Which parts of the engine run. The benchmark leaves each out in turn, to measure its worth."""
+
+    group: int = 3  # the most curvelets that vote together
+    dense: bool = True  # whether whole outlines vote too
+    fitted: bool = True  # whether TPS-RPM follows the votes
+    sweeps: int = 20  # the length of the chain
+
+
+@dataclass
+class Search:
+    """The candidates so far. Scales are relative to the patterns."""
+
+    view: View
+    sweeps: Sequence[Sweep]  # one for each pattern
+    method: Method
+    voted: list[tuple[int, Proposals]] = field(default_factory=list)  # by curvelets, for each pattern
+    _parts: list[Candidates] = field(default_factory=list)
+    _tried: dict[tuple[int, float], np.ndarray] = field(default_factory=dict)
+
+    @property
+    def candidates(self) -> Candidates:
+        self._parts = [Candidates.joined(self._parts)]
+        return self._parts[0]
+
+    @cached_property
+    def _body(self) -> np.ndarray:
+        return self.view.maps[..., Plane.BODY].copy()
+
+    def propose(self, scales: Scales, partition: Partition | None, fresh: bool, progress: Progress) -> None:
+        """One round of votes, which favours the curvelets that the partition leaves as noise.
+
+        Curvelets vote only for `fresh` scales, and bent shapes are tried only after the first round.
+        """
+        curvelets, method = self.view.curvelets, self.method
+        labels = np.full(len(curvelets), NOISE) if partition is None else partition.labels
+        free = np.where(labels == NOISE, 1, _CLAIMED)
+        for kind, sweep in enumerate(self.sweeps):
+            start, middle, end = (kind + np.array([0, 0.4, 1])) / len(self.sweeps)
+            length, parts = sweep.pattern.perimeter * np.sqrt(scales[0] * scales[1]), []
+            count = _FEWEST + int(_TRIES * (curvelets.masses @ free) / length)
+            if fresh:
+                votes = curvelet_votes(curvelets, sweep.pattern, sweep.ranges, scales, 3 * count, method.group)
+                self.voted.append((kind, top := votes.best(count, _ALIKE)))
+                parts.append(top.take(slice(count // 3)) if method.dense else top)
+            if method.dense:
+                voting, bent = part(progress, "Voting", start, middle), partition is not None
+                parts.append(
+                    sweep.votes(curvelets, free, self._body, scales, bent, 2 * count, voting).best(count, _ALIKE)
+                )
+            starts = Proposals.joined(parts)
+            outlines, hands, _ = starts.take(self._untried(kind, starts.outlines, _ALIKE / 2))
+            selves = np.full(len(hands), NOISE)
+            self._admit(kind, outlines, hands, labels, selves, FIRST_FIT, part(progress, "Fitting", middle, end))
+
+    def polish(self, partition: Partition, last: bool, progress: Progress) -> None:
+        """Fit the objects and their rivals again, each to its own curvelets and those that are free.
+
+        Each goes on from where it is, and also starts afresh from where the judge would have it: loosely and,
+        the `last` time, stiffly too, which keeps a hidden part from shrinking onto the edge that hides it.
+        """
+        every, chosen = partition.candidates, partition.chosen
+        worth = np.append(chosen, np.argsort(-partition.odds, kind="stable"))
+        worth = worth[are_new(every.outlines[worth], _ALIKE, len(chosen))]
+        for kind, sweep in enumerate(self.sweeps if self.method.fitted else ()):
+            own = worth[every.kinds[worth] == kind]
+            some, selves = every.take(own), partition.owners_of(own)
+            rests = sweep.pattern.at_rest(some.corrected, some.hands)[0]
+            fits = [(rests, STIFF_FIT)] * last + [(rests, LOOSE_FIT), (some.outlines, LOOSE_FIT)]
+            for n, (starts, annealing) in enumerate(fits):
+                start, end = (kind + np.array([n, n + 1]) / len(fits)) / len(self.sweeps)
+                refitting = part(progress, "Fitting", start, end)
+                self._admit(kind, starts, some.hands, partition.labels, selves, annealing, refitting)
+
+    def _admit(
+        self,
+        kind: int,
+        starts: np.ndarray,
+        hands: np.ndarray,
+        labels: np.ndarray,
+        selves: np.ndarray,
+        annealing: Annealing,
+        progress: Progress,
+    ) -> None:
+        """Fit outlines, judge those that are new and within the ranges, and keep those that have some hope."""
+        pattern, targets, outlines = self.sweeps[kind].pattern, self.view.curvelets.sparse_targets, starts.copy()
+        targets = targets._replace(owners=labels[targets.owners])
+        for some in _batches(len(starts) * self.method.fitted, part(progress, "Fitting", 0, 0.5)):
+            outlines[some] = fitted(pattern, starts[some], hands[some], targets, selves[some], annealing)
+        kept = self._within_ranges(kind, outlines, hands)
+        kept[kept] = self._untried(kind, outlines[kept], _SAME)
+        outlines, hands = outlines[kept], hands[kept]
+        for some in _batches(len(outlines), part(progress, "Judging", 0.5, 1)):
+            judged = Candidates.judged(self.view, kind, pattern, outlines[some], hands[some])
+            self._parts.append(judged.take(judged.verdicts[:, 0] > _HOPELESS))
+
+    def _within_ranges(self, kind: int, outlines: np.ndarray, hands: np.ndarray) -> np.ndarray:
+        pattern, ranges = self.sweeps[kind].pattern, self.sweeps[kind].ranges
+        turns, (least, most) = pattern.at_rest(outlines, hands)[1], ranges.scale or (0, np.inf)
+        swelling = pattern.areas(outlines) / (np.abs(turns) ** 2 + 1e-12)
+        sized = (np.abs(turns) > least / _LEEWAY) & (np.abs(turns) < most * _LEEWAY)
+        turned = np.abs(np.angle(turns / ranges.heading)) <= ranges.swing + np.log(_LEEWAY)
+        return sized & turned & (swelling < _SWOLLEN) & (swelling > 1 / _SWOLLEN)
+
+    def _untried(self, kind: int, outlines: np.ndarray, tolerance: float) -> np.ndarray:
+        earlier = self._tried.get((kind, tolerance), np.zeros((0, POINTS), complex))
+        new = are_new(np.vstack([earlier, outlines]), tolerance, len(earlier))[len(earlier) :]
+        self._tried[kind, tolerance] = np.vstack([earlier, outlines[new]])
+        return new
+
+
+def _batches(count: int, progress: Progress) -> Iterator[slice]:
+    """At least one, though it be empty."""
+    return each([slice(n, min(n + _AT_ONCE, count)) for n in range(0, max(1, count), _AT_ONCE)], "Matching", progress)
