@@ -2,24 +2,31 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import chain, count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 import unclump
-from unclump.dots import Example
+from unclump.dots import DEFAULT_CLASS, Example
 from unclump.errors import UnclumpError
 from unclump.io import dots as dot_files
 from unclump.io.images import find_images, names_of, open_image
-from unclump.progress import each
+from unclump.progress import Progress, each
 from unclump_desktop.jobs import Job, Runner
-from unclump_desktop.state import Entry, Marks, Session
+from unclump_desktop.state import Entry, Marks, Session, Teaching
 
 if TYPE_CHECKING:
     from unclump.batch import Row
+    from unclump.contours.stages import Stages
     from unclump.regions.model import Model
+    from unclump_desktop.state import Finder
 
 AREAS_FOLDER = "areas"
 
@@ -37,7 +44,7 @@ class Document(QObject):
         self.session.observers += [self._count_if_needed, self.changed.emit]
         self.working = Runner(self)  # training and batches, which the user starts and may stop
         self.counting = Runner(self)  # the image on show
-        self._counting: tuple[Entry, Model] | None = None
+        self._counting: tuple[Entry, Finder] | None = None
         self._openers: list[Runner] = []
 
     def close(self) -> None:
@@ -45,24 +52,67 @@ class Document(QObject):
             runner.close()
 
     def open(self, paths: Sequence[Path]) -> None:
-        """Open images, folders of them and models. A file that cannot be read does not stop the others."""
+        """Open images, folders of them, models and templates. A file that cannot be read does not stop the others."""
 
         def work(job: Job) -> None:
             images, errors = [], []
             for model in (path for path in paths if path.suffix == ".unclump"):
                 job.send(self.session.use_model, unclump.load_model(model))
-            others = [path for path in paths if path.suffix != ".unclump"]
+                job.send(self.session.teach_by, Teaching.DOTS)
+            others = [path for path in paths if path.suffix not in (".unclump", ".json")]
             for path in each(list(find_images(others).values()) if others else [], "Opening", job.progress):
                 try:
                     images.append((path, open_image(path)))
                 except UnclumpError as error:
                     errors.append(str(error))
             job.send(self.session.add, images)
+            for template in (path for path in paths if path.suffix == ".json"):
+                job.send(self._add_saved, unclump.read_template(template), template.stem)
             if errors:
                 raise UnclumpError(errors[0] + f" (and {len(errors) - 1} more)" * (len(errors) > 1))
 
         self._openers.append(Runner(self))
         self._openers[-1].start(work, lambda _: None, self.failed.emit)
+
+    def add_outline(self, outline: np.ndarray) -> None:
+        """Make a template of what was drawn on the current image, or say why it will not do."""
+        if entry := self.session.current:
+            try:
+                self._add_template(unclump.Template(outline, entry.image), "shape")
+            except UnclumpError as error:
+                self.failed.emit(f"{str(error)[0].upper()}{str(error)[1:]}.")
+
+    def _add_template(self, template: unclump.Template, name: str) -> None:
+        """It becomes a class of its own."""
+        name, taken = (
+            name if template.name == DEFAULT_CLASS else template.name,
+            {t.name for t in self.session.templates},
+        )
+        free = next(option for option in chain([name], (f"{name} {n}" for n in count(2))) if option not in taken)
+        self.session.use_templates([*self.session.templates, replace(template, name=free)])
+
+    def _add_saved(self, template: unclump.Template, name: str) -> None:
+        self._add_template(template, name)
+        self.session.saved_templates.add(self.session.templates[-1])
+        self.session.teach_by(Teaching.OUTLINE)
+
+    def template_files(self, folder: Path) -> dict[unclump.Template, Path]:
+        """Where saving would put each template."""
+        stems = [re.sub(r"[^\w -]", "_", template.name) for template in self.session.templates]
+        return {
+            template: folder / f"{stem if stems.count(stem) == 1 else f'{stem}-{number}'}.json"
+            for number, (template, stem) in enumerate(zip(self.session.templates, stems, strict=True), 1)
+        }
+
+    def save_templates(self, folder: Path) -> bool:
+        """Write the files that `unclump match --template` reads."""
+
+        def save() -> None:
+            for template, path in self.template_files(folder).items():
+                unclump.write_template(path, template)
+                self.session.saved_templates.add(template)
+
+        return self._attempt(save, f"Saved the templates in {folder}.")
 
     def train(self) -> None:
         examples = self.session.examples
@@ -81,7 +131,7 @@ class Document(QObject):
         self.working.start(work, self.session.use_model, self.failed.emit)
 
     def count_all(self, out: Path) -> None:
-        paths, model = [entry.path for entry in self.session.entries], self.session.model
+        paths, finder = [entry.path for entry in self.session.entries], self.session.finder
 
         def done(rows: list[Row]) -> None:
             from unclump.batch import total_of
@@ -89,9 +139,12 @@ class Document(QObject):
             text, errors = f"{total_of(rows)}; see {out}.", [row.error for row in rows if row.error]
             (self.failed if errors else self.told).emit(" ".join([text, *errors[:1]]))
 
-        self.working.start(
-            lambda job: unclump.count_files(paths, out, model, progress=job.progress), done, self.failed.emit
-        )
+        def work(job: Job) -> list[Row]:
+            if isinstance(finder, tuple):
+                return unclump.match_files(paths, out, finder, progress=job.progress)
+            return unclump.count_files(paths, out, finder, progress=job.progress)
+
+        self.working.start(work, done, self.failed.emit)
 
     def save_model(self, path: Path) -> None:
         model = self.session.model
@@ -154,12 +207,24 @@ class Document(QObject):
         return True
 
     def _count_if_needed(self) -> None:
-        session, entry, model = self.session, self.session.current, self.session.model
-        if entry is None or model is None or session.is_up_to_date(entry) or self._counting == (entry, model):
-            return
-        self._counting = entry, model
-        self.counting.start(
-            lambda job: unclump.count(entry.image, model, progress=job.progress),
-            lambda found: session.record(entry, model, found),
-            lambda error: session.record(entry, model, None, error),
-        )
+        session, entry, finder = self.session, self.session.current, self.session.finder
+        if entry is None or finder is None or session.is_up_to_date(entry):
+            self.counting.cancel()
+        elif not (self.counting.busy and self._counting == (entry, finder)):
+            self._counting = entry, finder
+            self.counting.start(
+                lambda job: _find(entry.image, finder, job.progress),
+                lambda result: session.record(entry, finder, *result),
+                lambda error: session.record(entry, finder, None, error=error),
+            )
+
+
+def _find(image: unclump.Image, finder: Finder, progress: Progress) -> tuple[unclump.Detections, Stages | None]:
+    if isinstance(finder, tuple):
+        return _matcher(finder).explain(image, progress)
+    return unclump.count(image, finder, progress=progress), None
+
+
+@lru_cache(maxsize=1)
+def _matcher(templates: tuple[unclump.Template, ...]) -> unclump.Matcher:
+    return unclump.matcher_for(templates)

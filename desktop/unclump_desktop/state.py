@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from enum import Enum
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,33 @@ from unclump.geometry import Rect, depth_in
 from unclump.image import Image
 
 if TYPE_CHECKING:
+    from unclump.contours.stages import Stages
+    from unclump.contours.template import Template
     from unclump.regions.model import Model
+
+    Finder = Model | tuple[Template, ...]
+
+
+class Teaching(Enum):
+    DOTS = "Dots"
+    OUTLINE = "Outline"
+
+
+class Step(Enum):
+    """The views of a match, in the paper's order."""
+
+    CURVELETS = "Curvelets"
+    VOTES = "Initial colouring"
+    PARTITION = "Partition"
+    SHAPES = "Completed shapes"
+
+
+_STEP_LINES = {
+    Step.CURVELETS: "The image's edges, cut into short, smooth pieces.",
+    Step.VOTES: "Pieces that voted for the same place share a colour. Circled ones voted for two places.",
+    Step.PARTITION: "Each piece has the colour of the object that owns it. Grey ones belong to none.",
+    Step.SHAPES: "Dashed parts are hidden. Outline another kind of object, or count all images.",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,12 +89,22 @@ class Entry:
     marks: Marks = field(default_factory=Marks)
     saved: Marks | None = None  # the marks as they stand in a file
     found: Detections | None = None
-    found_by: Model | None = None
+    stages: Stages | None = None
+    found_by: Finder | None = None
     error: str = ""
 
     @property
     def example(self) -> Example:
         return Example(self.image, self.marks.dots, self.marks.areas)
+
+
+class _Moment(NamedTuple):
+    """What an undo brings back."""
+
+    entry: Entry
+    marks: Marks
+    templates: tuple[Template, ...]
+    teaching: Teaching
 
 
 class Session:
@@ -77,9 +114,12 @@ class Session:
         self.entries: list[Entry] = []
         self.current: Entry | None = None
         self.model: Model | None = None
+        self.templates: tuple[Template, ...] = ()
+        self.saved_templates: set[Template] = set()
+        self.teaching, self.step_shown = Teaching.DOTS, Step.SHAPES
         self.observers: list[Callable[[], None]] = []
-        self._undo: list[tuple[Entry, Marks]] = []
-        self._redo: list[tuple[Entry, Marks]] = []
+        self._undo: list[_Moment] = []
+        self._redo: list[_Moment] = []
 
     def _changed(self) -> None:
         for observer in self.observers:
@@ -102,10 +142,32 @@ class Session:
 
     def edit(self, entry: Entry, marks: Marks) -> None:
         if marks is not entry.marks:
-            self._undo.append((entry, entry.marks))
-            self._redo.clear()
+            self._remember(entry, Teaching.DOTS)
             entry.marks = marks
             self._changed()
+
+    def use_templates(self, templates: Iterable[Template]) -> None:
+        if self.current:
+            self._remember(self.current, Teaching.OUTLINE)
+        self.templates = tuple(templates)
+        self._changed()
+
+    def _remember(self, entry: Entry, teaching: Teaching) -> None:
+        self.teaching = teaching
+        self._undo.append(_Moment(entry, entry.marks, self.templates, teaching))
+        self._redo.clear()
+
+    def teach_by(self, teaching: Teaching) -> None:
+        self.teaching = teaching
+        self._changed()
+
+    def show_step(self, step: Step) -> None:
+        self.step_shown = step
+        self._changed()
+
+    def show_next_step(self, by: int) -> None:
+        steps = list(Step)
+        self.show_step(steps[(steps.index(self.step_shown) + by) % len(steps)])
 
     @property
     def can_undo(self) -> bool:
@@ -121,11 +183,11 @@ class Session:
     def redo(self) -> None:
         self._revert(self._redo, self._undo)
 
-    def _revert(self, source: list[tuple[Entry, Marks]], target: list[tuple[Entry, Marks]]) -> None:
+    def _revert(self, source: list[_Moment], target: list[_Moment]) -> None:
         if source:
-            entry, marks = source.pop()
-            target.append((entry, entry.marks))
-            entry.marks = marks
+            entry, marks, templates, self.teaching = source.pop()
+            target.append(_Moment(entry, entry.marks, self.templates, self.teaching))
+            entry.marks, self.templates = marks, templates
             self.show(entry)
 
     @property
@@ -145,22 +207,62 @@ class Session:
     def unsaved(self) -> list[Entry]:
         return [entry for entry in self.entries if entry.marks is not entry.saved and (entry.marks or entry.saved)]
 
+    @property
+    def drawn_here(self) -> list[Template]:
+        """The templates that were drawn on the current image."""
+        return [t for t in self.templates if self.current and t.image and t.image.path == self.current.image.path]
+
+    @property
+    def unsaved_templates(self) -> list[Template]:
+        return [template for template in self.templates if template not in self.saved_templates]
+
+    @property
+    def finder(self) -> Finder | None:
+        """What the images are searched with."""
+        return self.model if self.teaching is Teaching.DOTS else self.templates or None
+
     def use_model(self, model: Model) -> None:
         self.model = model
         self._changed()
 
-    def record(self, entry: Entry, model: Model | None, found: Detections | None, error: str = "") -> None:
-        """What a model found in an image, or why it could not look."""
-        entry.found, entry.found_by, entry.error = found, model, error
+    def record(
+        self,
+        entry: Entry,
+        finder: Finder | None,
+        found: Detections | None,
+        stages: Stages | None = None,
+        error: str = "",
+    ) -> None:
+        """What was found in an image, or why it could not be searched."""
+        entry.found, entry.stages, entry.found_by, entry.error = found, stages, finder, error
         self._changed()
 
     def is_up_to_date(self, entry: Entry) -> bool:
-        return entry.found_by is self.model
+        return entry.found_by is self.finder
+
+    @property
+    def found(self) -> Detections | None:
+        """What to show on the current image. While a model trains, the last one's result stays until the next."""
+        entry = self.current
+        if entry is None or entry.found is None or self.finder is None:
+            return None
+        stays = self.teaching is Teaching.DOTS and not entry.found.placements
+        return entry.found if stays or self.is_up_to_date(entry) else None
 
     def next_step(self) -> str:
         """One line that tells the user what to do now."""
         if self.current is None:
             return "Open or drop some images to begin."
+        if self.teaching is Teaching.OUTLINE:
+            if not self.templates:
+                return "Drag around one whole object. Or click its corners, and then the first corner again."
+            if self.found is None:
+                return "Looking for more objects like it."
+            return (
+                _STEP_LINES[self.step_shown]
+                if len(self.found)
+                else "Nothing like it was found. Undo, and draw nearer its edge."
+            )
         if len(self.current.marks.dots) and self.current.marks.areas == ():
             return "Drag an area around your dots, in which every object has one. Dots outside areas are not learned."
         if self.model is not None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
@@ -14,6 +15,7 @@ from unclump_desktop.document import Document
 from unclump_desktop.panels.images import ImageList
 from unclump_desktop.panels.stage import Stage
 from unclump_desktop.panels.teaching import TeachingPanel
+from unclump_desktop.state import Teaching
 
 _Key = QKeySequence.StandardKey
 _Button = QMessageBox.StandardButton
@@ -44,12 +46,22 @@ class Window(QMainWindow):
 
     def _add_menus(self) -> None:
         document, session, canvas = self.document, self.document.session, self.stage.canvas
+
+        def dotting() -> bool:
+            return session.teaching is Teaching.DOTS
+
         menu = self.menuBar().addMenu("&File")
         self.stage.offer(self._add(menu, "&Open images…", _Key.Open, self._open_images))
         self.stage.offer(self._add(menu, "Open a &folder…", "Ctrl+Shift+O", self._open_folder))
         menu.addSeparator()
         self._add(menu, "&Load dots…", "", self._load_dots, lambda: session.entries)
-        self._add(menu, "&Save dots…", _Key.Save, self._save_dots, lambda: session.marked or session.unsaved)
+        self._add(
+            menu, "&Save dots…", _Key.Save, self._save_dots, lambda: dotting() and (session.marked or session.unsaved)
+        )
+        self._add(menu, "Load &templates…", "", self._load_templates)
+        self._add(
+            menu, "Save t&emplates…", _Key.Save, self._save_templates, lambda: not dotting() and session.templates
+        )
         menu.addSeparator()
         self._add(menu, "&Quit", _Key.Quit, self.close)
 
@@ -63,16 +75,21 @@ class Window(QMainWindow):
         self._add(menu, "Zoom &out", _Key.ZoomOut, lambda: canvas.zoom_by(1 / 1.5))
         self._add(menu, "&Previous image", "A", lambda: session.step(-1))
         self._add(menu, "&Next image", "D", lambda: session.step(1))
+        for text, key, by in (("Next &step of the match", "V", 1), ("Previous s&tep", "Shift+V", -1)):
+            self._add(menu, text, key, partial(session.show_next_step, by), lambda: not dotting())
 
         menu, working = self.menuBar().addMenu("&Model"), document.working
-        self._add(menu, "&Train", "T", document.train, lambda: session.can_train and not working.busy)
+        self._add(menu, "Teach by &dots", "P", partial(session.teach_by, Teaching.DOTS))
+        self._add(menu, "Teach by an o&utline", "O", partial(session.teach_by, Teaching.OUTLINE))
+        menu.addSeparator()
+        self._add(menu, "&Train", "T", document.train, lambda: dotting() and session.can_train and not working.busy)
         self._add(menu, "St&op", "Esc", working.cancel, lambda: working.busy)
         count_all = self._add(
             menu,
             "&Count all images…",
             "Ctrl+R",
             self._count_all,
-            lambda: session.model and session.entries and not working.busy,
+            lambda: session.finder and session.entries and not working.busy,
         )
         self.teaching.offer(count_all)
         menu.addSeparator()
@@ -97,7 +114,7 @@ class Window(QMainWindow):
     def _refresh(self) -> None:
         for action, condition in self._conditions.items():
             action.setEnabled(bool(condition()))
-        self.setWindowModified(bool(self.document.session.unsaved))
+        self.setWindowModified(bool(self.document.session.unsaved or self.document.session.unsaved_templates))
 
     def _near(self) -> str:
         """Where dialogs start."""
@@ -130,6 +147,18 @@ class Window(QMainWindow):
             return False
         return self.document.save_dots(folder)
 
+    def _load_templates(self) -> None:
+        names = QFileDialog.getOpenFileNames(self, "Load templates", self._near(), "Templates (*.json)")[0]
+        self.document.open([Path(name) for name in names])
+
+    def _save_templates(self) -> bool:
+        if not (folder := self._folder("Save the templates in the folder")):
+            return False
+        taken = [path.name for path in self.document.template_files(folder).values() if path.exists()]
+        if taken and not self._agrees(f"That folder already has {', '.join(taken)}. Replace?"):
+            return False
+        return self.document.save_templates(folder)
+
     def _count_all(self) -> None:
         folder = self._folder("Write the results in the folder")
         if folder and (not (folder / "counts.csv").exists() or self._agrees("Replace the results in that folder?")):
@@ -156,18 +185,24 @@ class Window(QMainWindow):
         self.document.open([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.document.session.unsaved:
-            buttons = _Button.Save | _Button.Discard | _Button.Cancel
-            answer = QMessageBox.question(self, "Unclump", "Save your dots before closing?", buttons, _Button.Save)
-            if answer != _Button.Discard and not (answer == _Button.Save and self._save_dots()):
-                event.ignore()
-                return
+        session, buttons = self.document.session, _Button.Save | _Button.Discard | _Button.Cancel
+        for work, name, save in (
+            (session.unsaved, "dots", self._save_dots),
+            (session.unsaved_templates, "templates", self._save_templates),
+        ):
+            if work:
+                answer = QMessageBox.question(
+                    self, "Unclump", f"Save your {name} before closing?", buttons, _Button.Save
+                )
+                if answer != _Button.Discard and not (answer == _Button.Save and save()):
+                    event.ignore()
+                    return
         self.stage.loading.close()
         self.document.close()
 
 
 def run(paths: Sequence[Path]) -> int:
-    """Show the window, with these images, folders and models open, until it is closed."""
+    """Show the window, with these images, folders, models and templates open, until it is closed."""
     application = QApplication(sys.argv[:1])
     application.setApplicationName("Unclump")
     window = Window()

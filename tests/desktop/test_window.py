@@ -6,80 +6,23 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QAction, QImage, QWheelEvent
-from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QApplication
 
 import unclump
 from truth import f1
 from unclump.geometry import Rect
 from unclump.io.dots import write_dots
 from unclump_desktop.jobs import Runner
-from unclump_desktop.window import Window
-
-LEFT, RIGHT, MIDDLE = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.MouseButton.MiddleButton
-CONTROL = Qt.KeyboardModifier.ControlModifier
-Answer = QMessageBox.StandardButton
-LONG = 120_000
-
-
-class User:
-    def __init__(self, qtbot, monkeypatch):
-        self.bot, self.patch, self.window = qtbot, monkeypatch, Window()
-        self.canvas, self.document = self.window.stage.canvas, self.window.document
-        self.session = self.document.session
-        with qtbot.waitActive(self.window):
-            self.window.show()
-
-    @property
-    def line(self):
-        return self.window.stage.line.text()
-
-    @property
-    def marks(self):
-        return self.session.current.marks
-
-    def at(self, point):
-        return self.canvas.viewportTransform().map(QPointF(*point)).toPoint()
-
-    def click(self, point, button=LEFT):
-        self.bot.mouseClick(self.canvas.viewport(), button, pos=self.at(point))
-
-    def drag(self, start, end, button=LEFT):
-        start, end = self.at(start), self.at(end)
-        self.bot.mousePress(self.canvas.viewport(), button, pos=start)
-        self.bot.mouseMove(self.canvas.viewport(), end)
-        self.bot.mouseRelease(self.canvas.viewport(), button, pos=end)
-
-    def key(self, key, modifier=Qt.KeyboardModifier.NoModifier):
-        self.bot.keyClick(self.canvas, key, modifier)
-
-    def choose(self, folder):
-        self.patch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(Path(folder).resolve()))
-
-    def answer(self, button):
-        self.patch.setattr(QMessageBox, "question", lambda *_: button)
-
-    def menu(self, text):
-        next(a for a in self.window.findChildren(QAction) if a.text().replace("&", "").startswith(text)).trigger()
-
-    def wait_for_count(self):
-        self.bot.waitUntil(lambda: not self.document.working.busy and not self.document.counting.busy, timeout=LONG)
-
-    def screen(self):
-        picture = self.canvas.viewport().grab().toImage().convertToFormat(QImage.Format.Format_RGBA8888)
-        return np.frombuffer(picture.constBits(), np.uint8).reshape(picture.height(), -1, 4)[..., :3].astype(int)
+from user import CONTROL, LEFT, LONG, MIDDLE, RIGHT, Answer, User
 
 
 @pytest.fixture
 def user(qtbot, monkeypatch, slides):
     user = User(qtbot, monkeypatch)
-    assert "Open" in user.line
-    user.choose("images")
-    user.menu("Open a folder")
-    qtbot.waitUntil(lambda: bool(user.canvas.picture.pictures))
+    user.open("images")
     yield user
-    user.answer(Answer.Discard)
-    user.window.close()
+    user.leave()
 
 
 def test_drag_dot_train_and_count_the_folder(user, slides):
@@ -89,9 +32,9 @@ def test_drag_dot_train_and_count_the_folder(user, slides):
     for dot in slides["a"].dots[area.holds(slides["a"].dots)]:
         user.click(dot)
     plain = user.screen()
-    user.bot.mouseClick(user.window.teaching.button, LEFT)
+    user.bot.mouseClick(user.window.teaching.dots.button, LEFT)
     user.bot.waitUntil(lambda: user.session.model is not None, timeout=LONG)
-    assert user.window.teaching.button.text() == "Stop"  # a first model is in use while training goes on
+    assert user.window.teaching.dots.button.text() == "Stop"  # a first model is in use while training goes on
     user.wait_for_count()
     assert f1(user.session.current.found, slides["a"]) > 0.93
     assert user.window.teaching.count.text() == f"{len(user.session.current.found)} objects"
@@ -186,13 +129,13 @@ def test_loaded_dots_train_and_escape_stops(user, slides):
     user.document.working.close()
     QApplication.processEvents()
     assert user.session.model is None
-    assert user.window.teaching.button.text() == "Train"
+    assert user.window.teaching.dots.button.text() == "Train"
 
 
 def test_trouble_is_a_message(user, slides):
     user.click((50, 50))
     assert "Dots outside areas are not learned" in user.line
-    assert not user.window.teaching.button.isEnabled()
+    assert not user.window.teaching.dots.button.isEnabled()
     write_dots("dots/a.csv", unclump.Dots(slides["a"].dots[:12]))
     user.choose("dots")
     user.menu("Load dots")

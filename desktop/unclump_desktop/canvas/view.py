@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QMouseEvent, QPainter,
 from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView
 
 from unclump.geometry import Rect
+from unclump_desktop.canvas.curvelets import CurveletsLayer
 from unclump_desktop.canvas.marks import MarksLayer
 from unclump_desktop.canvas.picture import PictureLayer
 from unclump_desktop.canvas.results import ResultsLayer
@@ -23,20 +24,25 @@ _REACH = 12  # screen pixels within which a click finds a dot
 class Tool(Protocol):
     """Points are in the image's pixels."""
 
-    def click(self, point: np.ndarray) -> None: ...
+    def click(self, point: np.ndarray, reach: float) -> None: ...
 
     def remove(self, point: np.ndarray, reach: float) -> None: ...
 
     def drag(self, start: np.ndarray, end: np.ndarray, done: bool) -> None: ...
+
+    def finish(self, keep: bool) -> None:
+        """End what is half drawn."""
 
 
 class Canvas(QGraphicsView):
     def __init__(self) -> None:
         super().__init__()
         self.picture, self.results, self.marks = PictureLayer(), ResultsLayer(), MarksLayer()
+        self.curvelets = CurveletsLayer()
+        self._layers = (self.picture, self.curvelets, self.results, self.marks)
         self.tool: Tool | None = None
         self._scene = QGraphicsScene(self)
-        for layer in (self.picture, self.results, self.marks):
+        for layer in self._layers:
             self._scene.addItem(layer)
         self.setScene(self._scene)
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -49,6 +55,7 @@ class Canvas(QGraphicsView):
         self._fitted, self._space_held = True, False
         self._pressed: QPointF | None = None
         self._panning = self._dragging = False
+        self._strayed = 0.0  # screen pixels; a drag that ends where it began is no click
         self._show_cursor()
 
     @property
@@ -58,7 +65,7 @@ class Canvas(QGraphicsView):
     def set_frame(self, frame: Rect) -> None:
         """Make room for an image. One of the same size as the last keeps the view."""
         if frame != self.picture.frame:
-            for layer in (self.picture, self.results, self.marks):
+            for layer in self._layers:
                 layer.set_frame(frame)
             self.fit()
 
@@ -120,6 +127,8 @@ class Canvas(QGraphicsView):
         """The second click of a double click would put two dots on one object."""
         if event.button() != Qt.MouseButton.LeftButton or self._space_held:
             self.mousePressEvent(event)
+        elif self.tool:
+            self.tool.finish(keep=True)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._pressed is None:
@@ -128,7 +137,8 @@ class Canvas(QGraphicsView):
             self._scroll(self._pressed - event.position())
             self._pressed, self._fitted = event.position(), False
         elif self.tool and (self._dragging or (event.position() - self._pressed).manhattanLength() > _SLIP):
-            self._dragging = True
+            gap = event.position() - self._pressed
+            self._dragging, self._strayed = True, max(self._strayed, abs(gap.x()), abs(gap.y()))
             self.tool.drag(self.point_at(self._pressed), self.point_at(event.position()), done=False)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -136,13 +146,15 @@ class Canvas(QGraphicsView):
             start, end = self.point_at(self._pressed), self.point_at(event.position())
             if self._dragging:
                 self.tool.drag(start, end, done=True)
-            if np.abs(end - start).max() * self.zoom <= 2 * _SLIP:
-                self.tool.click(start)
-        self._pressed, self._panning, self._dragging = None, False, False
+            if max(self._strayed, np.abs(end - start).max() * self.zoom) <= 2 * _SLIP:
+                self.tool.click(start, _REACH / self.zoom)
+        self._pressed, self._panning, self._dragging, self._strayed = None, False, False, 0.0
         self._show_cursor()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if not self._hold(event, True):
+        if self.tool and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape):
+            self.tool.finish(keep=event.key() != Qt.Key.Key_Escape)
+        elif not self._hold(event, True):
             super().keyPressEvent(event)
 
     def keyReleaseEvent(self, event: QKeyEvent) -> None:
@@ -165,5 +177,5 @@ class Canvas(QGraphicsView):
         return event.key() in (Qt.Key.Key_Space, Qt.Key.Key_H)
 
     def _show_layers(self, visible: bool) -> None:
-        self.results.setVisible(visible)
-        self.marks.setVisible(visible)
+        for layer in self._layers[1:]:
+            layer.setVisible(visible)

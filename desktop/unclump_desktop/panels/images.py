@@ -38,9 +38,9 @@ class ImageList(QTreeWidget):
                 self.setCurrentItem(self._items[self._session.current])
 
     def _state(self, entry: Entry) -> str:
-        """Only a count by the present model is shown as a number."""
-        if entry.error:
+        """Only a count by the present model or templates is shown as a number."""
+        if entry.error and self._session.is_up_to_date(entry):
             return "failed"
-        if entry.found is None:
+        if entry.found is None or self._session.finder is None:
             return ""
         return f"{len(entry.found):,}" if self._session.is_up_to_date(entry) else "out of date"

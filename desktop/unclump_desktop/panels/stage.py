@@ -7,12 +7,13 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QHBoxLayout, QStackedLayout, QVBoxLayout, QWidget
 
 from unclump_desktop.canvas.picture import pyramid
-from unclump_desktop.canvas.view import Canvas
+from unclump_desktop.canvas.view import Canvas, Tool
 from unclump_desktop.document import Document
 from unclump_desktop.jobs import Runner
 from unclump_desktop.panels.widgets import button_for, plain_label
-from unclump_desktop.state import Entry
+from unclump_desktop.state import Entry, Step, Teaching
 from unclump_desktop.tools.dotting import DotTool
+from unclump_desktop.tools.outlining import OutlineTool
 
 _PLAIN, _ALARMED = "padding: 8px", "padding: 8px; background: #b3261e; color: white"
 
@@ -23,7 +24,10 @@ class Stage(QWidget):
         self._session = document.session
         self._shown: Entry | None = None
         self.loading, self.canvas, self.line = Runner(self), Canvas(), plain_label()
-        self.canvas.tool = DotTool(document.session, self.canvas)
+        self._tools: dict[Teaching, Tool] = {
+            Teaching.DOTS: DotTool(document.session, self.canvas),
+            Teaching.OUTLINE: OutlineTool(document, self.canvas),
+        }
         self._pages, welcome = QStackedLayout(), QWidget()
         self._buttons = QHBoxLayout(welcome)
         self._buttons.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -52,16 +56,21 @@ class Stage(QWidget):
         self._say(text, _ALARMED)
 
     def _refresh(self) -> None:
-        entry = self._session.current
-        if entry and entry.error:
+        session, entry, tool = self._session, self._session.current, self._tools[self._session.teaching]
+        if self.canvas.tool and (self.canvas.tool is not tool or entry is not self._shown):
+            self.canvas.tool.finish(keep=False)
+        self.canvas.tool = tool
+        if entry and entry.error and session.is_up_to_date(entry):
             self._warn(entry.error)
         else:
             self._say(self._session.next_step())
         if entry:
             if entry is not self._shown:
                 self._load(entry)
-            self.canvas.marks.show_marks(entry)
-            self.canvas.results.show_found(entry.found)
+            step = session.step_shown if entry.stages else Step.SHAPES
+            self.canvas.marks.show_marks(session, entry)
+            self.canvas.results.show_found(session.found if step is Step.SHAPES else None)
+            self.canvas.curvelets.show_step(entry.stages, session.found, step)
 
     def _load(self, entry: Entry) -> None:
         self._shown = entry
@@ -72,5 +81,5 @@ class Stage(QWidget):
         self.loading.start(
             lambda job: pyramid(entry.image, job.progress),
             self.canvas.picture.show_pictures,
-            lambda error: self._session.record(entry, self._session.model, None, error),
+            lambda error: self._session.record(entry, self._session.finder, None, error=error),
         )

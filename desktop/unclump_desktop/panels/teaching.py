@@ -1,81 +1,76 @@
-"""The count, the Train button, and how well the model does."""
+"""The right of the window: the way of teaching, the count, and that way's own controls."""
 
 from __future__ import annotations
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QLabel, QProgressBar, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLabel, QProgressBar, QTabBar, QVBoxLayout, QWidget
 
-from unclump.display import TUPLE_COLOURS, check_summary, summary
+from unclump.display import summary
 from unclump_desktop.document import Document
+from unclump_desktop.panels.dots import DotsPage
+from unclump_desktop.panels.outline import OutlinePage
 from unclump_desktop.panels.widgets import button_for, plain_label
+from unclump_desktop.state import Teaching
 
-_GESTURES = (
-    ("Drag", "mark an area"),
-    ("Click", "add a dot"),
-    ("Right-click", "remove one"),
-    ("Wheel", "zoom"),
-    ("Space + drag", "pan"),
-    ("Hold H", "hide the marks"),
-)
+_GESTURES = {
+    Teaching.DOTS: (("Drag", "mark an area"), ("Click", "add a dot"), ("Right-click", "remove one")),
+    Teaching.OUTLINE: (("Drag", "draw an outline"), ("Click", "add a corner"), ("Right-click", "remove one")),
+}
+_ALWAYS = (("Wheel", "zoom"), ("Space + drag", "pan"), ("Hold H", "hide the marks"))
 
 
 class TeachingPanel(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
-        self.count, self.about, self.button, self._bar = plain_label(), plain_label(), QPushButton(), QProgressBar()
+        self.tabs, self.count, self._bar, self._gestures = QTabBar(), plain_label(), QProgressBar(), QLabel()
+        self.dots, self.outline = DotsPage(document), OutlinePage(document)
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        for teaching in Teaching:
+            self.tabs.addTab(teaching.value)
+        self.tabs.setTabToolTip(0, "Teach by a dot on each of some objects")
+        self.tabs.setTabToolTip(1, "Teach by drawing around one object")
+        self.tabs.currentChanged.connect(lambda index: document.session.teach_by(list(Teaching)[index]))
         font = self.count.font()
         font.setPointSizeF(1.7 * font.pointSizeF())
         self.count.setFont(font)
-        self.button.setMinimumHeight(38)
-        self.button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.button.clicked.connect(lambda: document.working.cancel() if document.working.busy else document.train())
-        sizes = [*range(1, len(TUPLE_COLOURS)), f"{len(TUPLE_COLOURS)}+"]
-        swatches = "".join(
-            f'<td align="center" width="24" style="background: rgb{colour}; color: black">{size}</td>'
-            for size, colour in zip(sizes, TUPLE_COLOURS, strict=True)
-        )
-        self._legend = QLabel(f"Objects found as one clump<table cellspacing=2><tr>{swatches}</tr></table>")
-        rows = "".join(
-            f"<tr><td><b>{gesture}</b>&nbsp;&nbsp;</td><td>{effect}</td></tr>" for gesture, effect in _GESTURES
-        )
 
         layout = self._layout = QVBoxLayout(self)
         layout.setSpacing(12)
-        for widget in (self.count, self.button, self._bar, self.about, self._legend):
+        for widget in (self.tabs, self.count, self._bar, self.dots, self.outline):
             layout.addWidget(widget)
         layout.addStretch()
-        layout.addWidget(QLabel(f"<table cellspacing=3>{rows}</table>"))
+        layout.addWidget(self._gestures)
         for signal in (document.changed, document.working.busy_changed, document.counting.busy_changed):
             signal.connect(self._refresh)
         document.working.progressed.connect(self._show_progress)
+        document.counting.progressed.connect(
+            lambda *step: None if document.working.busy else self._show_progress(*step)
+        )
         self._refresh()
 
     def offer(self, action: QAction) -> None:
-        """Add a button under the legend."""
-        self._layout.insertWidget(self._layout.indexOf(self._legend) + 1, button_for(action, 38))
+        """Add a button under the pages."""
+        self._layout.insertWidget(self._layout.indexOf(self.outline) + 1, button_for(action, 38))
 
     def _show_progress(self, task: str, share: float) -> None:
         self._bar.setFormat(f"{task}  %p%")
         self._bar.setValue(round(100 * share))
 
     def _refresh(self) -> None:
-        session, busy = self._document.session, self._document.working.busy
-        found, model = session.current.found if session.current else None, session.model
-        waiting = "Counting…" if self._document.counting.busy else "No count yet"
-        self.count.setText(waiting if found is None else summary(found))
-        self._legend.setVisible(found is not None)
-        self.button.setText("Stop" if busy else "Train")
-        self.button.setToolTip("Stop, and keep the model so far (Esc)" if busy else "Learn from the dots (T)")
-        self.button.setEnabled(busy or session.can_train)
+        document, session = self._document, self._document.session
+        outlining = session.teaching is Teaching.OUTLINE
+        with QSignalBlocker(self.tabs):
+            self.tabs.setCurrentIndex(list(Teaching).index(session.teaching))
+        self.dots.setVisible(not outlining)
+        self.outline.setVisible(outlining)
+        waiting = "Counting…" if document.counting.busy else "No count yet"
+        self.count.setText(waiting if session.found is None else summary(session.found))
+        busy = document.working.busy or (outlining and document.counting.busy)
         self._bar.setVisible(busy)
         if not busy:
             self._show_progress("Preparing", 0.0)
-        if model is None or not model.trained:
-            self.about.clear()
-        else:
-            check = check_summary(model.held_out) if model.held_out else ""
-            self.about.setText(
-                f"Learned from {model.dots:,} dots, on objects about {model.diameter:.0f} pixels wide.\n\n{check}"
-            )
+        gestures = (*_GESTURES[session.teaching], *_ALWAYS)
+        rows = "".join(f"<tr><td><b>{do}</b>&nbsp;&nbsp;</td><td>{effect}</td></tr>" for do, effect in gestures)
+        self._gestures.setText(f"<table cellspacing=3>{rows}</table>")

@@ -15,7 +15,7 @@ class DotTool:
     def __init__(self, session: Session, canvas: Canvas) -> None:
         self._session, self._canvas = session, canvas
 
-    def click(self, point: np.ndarray) -> None:
+    def click(self, point: np.ndarray, reach: float) -> None:
         if (entry := self._session.current) and entry.image.rect.holds(point):
             self._session.edit(entry, entry.marks.with_dot(point))
 
@@ -32,3 +32,6 @@ class DotTool:
             self._canvas.marks.show_draft(None if done else rect)
             if done and min(rect.width, rect.height) * self._canvas.zoom >= _SMALLEST_AREA:
                 self._session.edit(entry, entry.marks.with_area(rect))
+
+    def finish(self, keep: bool) -> None:
+        self._canvas.marks.show_draft(None)
