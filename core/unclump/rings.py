@@ -15,6 +15,7 @@ import shapely
 from unclump.geometry import Rect
 
 _SUBPIXEL = 4  # bits
+_EVEN_STEPS = np.array([0.7548776662, 0.5698402910])  # multiples of these fill a square evenly (Roberts' R2)
 
 
 def to_complex(points: np.ndarray) -> np.ndarray:
@@ -41,6 +42,14 @@ def region_of(rings: Sequence[np.ndarray]) -> shapely.Geometry:
     """What an outer ring surrounds, less its holes. The rings may cross themselves."""
     outer, *holes = (shapely.make_valid(shapely.Polygon(to_points(ring)), method="structure") for ring in rings)
     return outer.difference(shapely.union_all(holes)) if holes else outer
+
+
+def spread_over(region: shapely.Geometry, count: int) -> np.ndarray:
+    """So many points, spread evenly inside a region."""
+    low, high = np.reshape(region.bounds, (2, 2))
+    tries = int(4 * count * min(np.prod(high - low) / region.area, 1000))
+    points = low + (high - low) * (np.arange(1, tries)[:, None] * _EVEN_STEPS % 1)
+    return to_complex(np.resize(points[shapely.contains_xy(region, points)], (count, 2)))
 
 
 def length_of(ring: np.ndarray) -> float:

@@ -103,9 +103,8 @@ class Candidates:
         """The chance that each point can be seen."""
         return chance(self.marks[..., 0])
 
-    def claims(self, curvelets: Curvelets, corrected: bool = False) -> Claims:
-        outlines = self.corrected if corrected else self.outlines
-        return claims_of(outlines, self.hands, self.nexts, self.sizes, self.showing, curvelets)
+    def claims(self, curvelets: Curvelets) -> Claims:
+        return claims_of(self.outlines, self.hands, self.nexts, self.sizes, self.showing, curvelets)
 
     def near(self, others: Candidates) -> np.ndarray:
         """(2, pairs): which of these and which of the others have boxes that meet."""

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from unclump.contours.candidates import Candidates
-from unclump.contours.pattern import Pattern
+from unclump.contours.pattern import POINTS, Pattern
 from unclump.contours.snap import snapped
 from unclump.contours.view import View
 from unclump.rings import inward, smoothed
@@ -23,29 +22,19 @@ class Completed(NamedTuple):
 
     rings: list[np.ndarray]
     showing: list[np.ndarray]  # the chance that each point can be seen
+    colour: np.ndarray  # just inside its edge, where that shows
 
 
-def completed(view: View, found: Candidates, patterns: Sequence[Pattern], offsets: Sequence[float]) -> list[Completed]:
-    """`offsets` tell how far outside an object's edge each template was drawn, in the image's pixels."""
-    results = []
-    for outline, correction, showing, kind, hand, unit in zip(
-        found.outlines,
-        found.corrected - found.outlines,
-        found.showing,
-        found.kinds,
-        found.hands,
-        found.units,
-        strict=True,
-    ):
-        rings, shown = [], []
-        for ring, nearest in zip(patterns[kind].finished(outline), patterns[kind].nearest, strict=True):
-            ring = ring[:: int(hand)]
-            blur = _SMOOTHING * sum(map(len, patterns[kind].rings)) / len(outline)
-            seen = smoothed(showing[nearest[:: int(hand)]], blur / 2)
-            ring = ring + smoothed(correction[nearest[:: int(hand)]], blur)
-            shifts, strengths = snapped(ring, view.maps, _REACH * unit)
-            ring = view.to_image(ring + shifts * smoothed(np.clip(strengths / _CLEAR, 0, 1) * seen, 1.5))
-            rings.append(ring - offsets[kind] * inward(smoothed(ring, 2)))
-            shown.append(seen)
-        results.append(Completed(rings, shown))
-    return results
+def completed(view: View, found: Candidates, pattern: Pattern, offset: float) -> Completed:
+    """Of one candidate. `offset` is how far outside its object's edge the template was drawn, in the image's pixels."""
+    (outline,), (corrected,), (showing,), (looks,) = found.outlines, found.corrected, found.showing, found.looks
+    way, blur = int(found.hands[0]), _SMOOTHING * sum(map(len, pattern.rings)) / POINTS
+    rings, shown = [], []
+    for detail, nearest in zip(pattern.finished(outline), pattern.nearest, strict=True):
+        seen = smoothed(showing[nearest[::way]], blur / 2)
+        ring = detail[::way] + smoothed((corrected - outline)[nearest[::way]], blur)
+        shifts, strengths = snapped(ring, view.maps, _REACH * found.units[0])
+        ring = view.to_image(ring + shifts * smoothed(np.clip(strengths / _CLEAR, 0, 1) * seen, 1.5))
+        rings.append(ring - offset * inward(smoothed(ring, 2)))
+        shown.append(seen)
+    return Completed(rings, shown, looks[0])

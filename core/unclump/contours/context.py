@@ -14,6 +14,7 @@ from unclump.contours.judge import GIST
 from unclump.contours.view import View
 
 WIDTH = 2 * GIST + 43
+_PLENTY = 20  # objects; the judge learned on small piles, and more would tell it nothing new
 
 
 def context_of(view: View, candidates: Candidates, claims: Claims, chosen: np.ndarray, looks: np.ndarray) -> np.ndarray:
@@ -128,7 +129,7 @@ def _usual(
     np.maximum.at(best, kinds, every.verdicts[:, 0])
     return [
         usual(every.gists) / 2,
-        np.log1p(others),
+        np.log1p(others.clip(max=_PLENTY)),
         2 * scales,
         *standing(scales, 0.04),
         strains,

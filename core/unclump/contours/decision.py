@@ -34,8 +34,7 @@ def contexts(search: Search, looks: np.ndarray) -> np.ndarray:
     """What the likely objects say of each candidate."""
     every, curvelets = search.candidates, search.view.curvelets
     likely = np.flatnonzero(every.verdicts[:, 0] > _WORTH_A_LOOK / 2)
-    some = every.take(likely)
-    chosen = Partition.greedy(some, some.verdicts + np.array([_LENIENCE, 0]), some.claims(curvelets), curvelets).chosen
+    chosen = Partition.greedy(every.take(likely), every.verdicts[likely] + np.array([_LENIENCE, 0]), curvelets).chosen
     return context_of(search.view, every, every.claims(curvelets), likely[chosen], looks)
 
 
@@ -44,15 +43,12 @@ def last_choice(search: Search, looks: np.ndarray, rng: np.random.Generator) -> 
     every, curvelets = search.candidates, search.view.curvelets
     verdicts = judge.reconsider(judge.judge_weights(), every.verdicts, contexts(search, looks))
     verdicts[:, 0] -= _doubts(every, _greedy(every, verdicts, 0, curvelets), curvelets)
-    viable = verdicts[:, 0] > _VIABLE
-    some = every.take(viable)
-    start = Partition.greedy(some, verdicts[viable], some.claims(curvelets, corrected=True), curvelets)
-    return start.sampled(search.method.sweeps, rng)
+    return _greedy(every, verdicts, _VIABLE, curvelets).sampled(search.method.sweeps, rng)
 
 
 def _greedy(every: Candidates, verdicts: np.ndarray, least: float, curvelets: Curvelets) -> Partition:
-    some = every.take(verdicts[:, 0] > least)
-    return Partition.greedy(some, verdicts[verdicts[:, 0] > least], some.claims(curvelets), curvelets)
+    likely = verdicts[:, 0] > least
+    return Partition.greedy(every.take(likely), verdicts[likely], curvelets)
 
 
 def _doubts(every: Candidates, sure: Partition, curvelets: Curvelets) -> np.ndarray:

@@ -1,6 +1,7 @@
 """Who lies on whom, and what that hides.
 
-Where two objects overlap, the upper one's outline shows inside the lower, and the lower one's does not.
+Where two objects overlap, the upper one's outline shows inside the lower, and the lower one's does not;
+and the overlap has the upper one's colour.
 Both show if they are translucent, and neither against the light; then neither is called the upper.
 """
 
@@ -13,12 +14,14 @@ import numpy as np
 import shapely
 
 from unclump.contours.completion import Completed
-from unclump.geometry import Rect, runs_around
-from unclump.rings import region_of
+from unclump.contours.view import View
+from unclump.geometry import Rect, runs_around, values_at
+from unclump.rings import region_of, spread_over, to_points
 
 _GRAZE = 0.004  # an overlap with less of the smaller object's area is a touch
-_OPAQUE = 0.18  # the usual difference in how much two outlines show, in a pile that has an order
+_OPAQUE = 0.15  # the usual difference in how much two outlines show, in a pile that has an order
 _PLAIN = 0.6  # and the difference that settles one pair in any pile
+_COLOUR = 0.6  # what the colour of the overlap may add to that
 _SHORTEST = 4  # points in a hidden stretch
 
 
@@ -30,7 +33,7 @@ class Layering(NamedTuple):
     hidden: np.ndarray  # the share of each object's area that is covered or outside the frame
 
 
-def layering(objects: Sequence[Completed], frame: Rect) -> Layering:
+def layering(objects: Sequence[Completed], view: View, frame: Rect) -> Layering:
     regions = np.array([region_of(found.rings) for found in objects], object)
     touching = shapely.STRtree(regions).query(regions, "dwithin", distance=1.0).T
     touching = touching[touching[:, 0] < touching[:, 1]]
@@ -53,7 +56,10 @@ def layering(objects: Sequence[Completed], frame: Rect) -> Layering:
 
     one, other = np.array([(shows(a, b), shows(b, a)) for a, b in pairs.tolist()]).reshape(-1, 2).T
     lead, weights = one - other, shapely.area(shared)
-    ordered = np.abs(lead) > (0 if np.abs(lead) @ weights > _OPAQUE * weights.sum() else _PLAIN)
+    opaque = np.abs(lead) @ weights > _OPAQUE * weights.sum()
+    for n, (a, b) in enumerate(pairs.tolist() if opaque else ()):
+        lead[n] += _COLOUR * _likeness(view, shared[n], objects[a].colour, objects[b].colour)
+    ordered = np.abs(lead) > (0 if opaque else _PLAIN)
     covers: list[list[shapely.Geometry]] = [[] for _ in objects]
     for n, (a, b) in enumerate(pairs.tolist()):
         for this, that, under in ((a, b, lead[n] < 0), (b, a, lead[n] > 0)):
@@ -71,3 +77,10 @@ def layering(objects: Sequence[Completed], frame: Rect) -> Layering:
         hidden.append(1 - shown.area / max(region.area, 1e-9))
     above = np.where(lead[:, None] > 0, pairs, pairs[:, ::-1])[ordered]
     return Layering(regions, touching, above, unseen, np.clip(hidden, 0, 1))
+
+
+def _likeness(view: View, region: shapely.Geometry, one: np.ndarray, other: np.ndarray) -> float:
+    """From 1 if a region has the one colour, to -1 if it has the other."""
+    seen = np.median(values_at(view.colours, to_points(view.from_image(spread_over(region, 24)))), 0)
+    near, far = np.linalg.norm(seen - one), np.linalg.norm(seen - other)
+    return float((far - near) / (far + near + 0.1 * view.span))

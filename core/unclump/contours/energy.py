@@ -1,8 +1,8 @@
 """The posterior over partitions of the curvelets (the paper's equations 2 to 4), in log odds.
 
 An object costs the judge's odds against it, which hold the prior on the count and the likelihood of the fit.
-It also pays for every curvelet along it that it does not own: the completeness term. Unowned curvelets are
-noise, neighbours that carry each other on pay to differ, and two objects cannot lie in one place.
+It also pays for every curvelet along it that it does not own: the completeness term. Unowned curvelets pay
+as noise, neighbours that carry each other on pay to differ, and two objects cannot lie in one place.
 """
 
 from __future__ import annotations
@@ -18,9 +18,9 @@ _RIVALS = 0.12  # and with more than this, one may be exchanged for the other
 _WHOLE = 14.0  # what owning the curvelets of a whole outline is worth
 _INDIFFERENT = 0.42  # the fit at which a curvelet may as well be noise
 _FAINT = 0.25  # a faint one must fit better, as if it had this much more of the mass that it lacks
-_FORFEIT = 1.6  # the multiple of its odds that an object loses with all its curvelets, so that sharing never pays
+_FORFEIT = 3.0  # the multiple of its odds that an object loses with all its curvelets, so that sharing never pays
 _NOISE = 3.0  # what it costs to leave the curvelets of a whole outline as noise
-_ENOUGH = 0.3  # the share of an outline at which that pays for an object's prior cost
+_ENOUGH = 0.35  # the share of an outline at which that pays for an object's prior cost
 _BOND = 0.3  # what it costs that a clear, smooth contour changes its label
 _CLASH = 40.0  # more than any object is worth
 _DOUBTFUL = 1.5  # log odds; what an outline has above this counts only as far as it is accurate

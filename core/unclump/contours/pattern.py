@@ -6,16 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import shapely
 
 from unclump.contours import rpm
 from unclump.contours.bending import Spine, tip_of
-from unclump.rings import length_of, region_of, resampled, spaced, to_complex, unit
+from unclump.rings import length_of, region_of, resampled, spaced, spread_over, unit
 
 POINTS = 72  # on the outline, holes included
 INNER_POINTS = 48
 _MODES = 10
-_EVEN_STEPS = np.array([0.7548776662, 0.5698402910])  # multiples of these fill a square evenly (Roberts' R2)
 _FINE = 1.0  # working pixels between the points of a finished outline
 
 
@@ -70,13 +68,7 @@ class Pattern:
     @cached_property
     def inside(self) -> np.ndarray:
         """The matrix that takes the points of an outline to points spread evenly over its area."""
-        region = region_of(self.rings)
-        low, high = np.reshape(region.bounds, (2, 2))
-        count = int(4 * INNER_POINTS * np.prod(high - low) / region.area)
-        spread = low + (high - low) * (np.arange(1, count)[:, None] * _EVEN_STEPS % 1)
-        return rpm.carrying(
-            self.points, to_complex(np.resize(spread[shapely.contains_xy(region, spread)], (INNER_POINTS, 2)))
-        )
+        return rpm.carrying(self.points, spread_over(region_of(self.rings), INNER_POINTS))
 
     def normals(self, outlines: np.ndarray, hands: np.ndarray) -> np.ndarray:
         """The inward normals of rows of points. A hand is -1 for a mirror image, and else 1."""

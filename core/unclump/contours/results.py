@@ -46,9 +46,11 @@ def detections_of(
     studies: Sequence[Study],
     names: tuple[str, ...],
 ) -> Detections:
-    patterns = [sweep.pattern for sweep in search.sweeps]
-    objects = completed(search.view, found, patterns, [study.offset for study in studies])
-    layers = layering(objects, image.rect)
+    objects = [
+        completed(search.view, found.take(np.array([n])), search.sweeps[kind].pattern, studies[kind].offset)
+        for n, kind in enumerate(found.kinds)
+    ]
+    layers = layering(objects, search.view, image.rect)
     clumps = _clumps(len(objects), layers.touching)
     sureness = np.ones(clumps.max(initial=-1) + 1)
     np.multiply.at(sureness, clumps, scores)

@@ -16,9 +16,9 @@ _STRAYING = 0.25  # and that of the farthest offset
 _OVERRUN = 12  # points past the start, so that the path closes
 
 
-def snapped(ring: np.ndarray, maps: np.ndarray, reach: float, hand: float = 1.0) -> tuple[np.ndarray, np.ndarray]:
+def snapped(ring: np.ndarray, maps: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
     """For each point, the way to the object's edge within `reach`, and that edge's strength from 0 to 1."""
-    normals = 1j * hand * unit(smoothed(np.roll(ring, -1) - np.roll(ring, 1), 1 + reach / 2))
+    normals = 1j * unit(smoothed(np.roll(ring, -1) - np.roll(ring, 1), 1 + reach / 2))
     offsets = np.arange(-int(reach / _STEP), int(reach / _STEP) + 1) * _STEP
     places = (to_points(ring[:, None] + normals[:, None] * offsets)).astype(np.float32)
     corner = np.maximum(rect_around(ring, int(reach) + 2).corner, 0)
