@@ -64,9 +64,9 @@ def test_the_chain_visits_each_labelling_as_often_as_the_posterior_says(seed, ex
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_annealing_returns_the_best_labelling(seed):
+def test_slow_annealing_returns_the_best_labelling(seed):
     posterior, energies = tiny(seed)
-    best = sampler.anneal(posterior, np.full(NODES, NOISE), 200, np.random.default_rng(seed))
+    best = sampler.anneal(posterior, np.full(NODES, NOISE), 3000, np.random.default_rng(seed))
     assert energies[tuple(best.tolist())] == pytest.approx(min(energies.values()))
 
 

@@ -45,9 +45,9 @@ class _Objects(msgspec.Struct):
 def _decoded(path: Path, form: type[T], kind: str) -> T:
     with reading(path, kind):
         text = read_text(path)
-        if msgspec.json.decode(text, type=_Header).version > FORMAT_VERSION:
+        if msgspec.json.decode(text, type=_Header, strict=False).version > FORMAT_VERSION:
             raise UnclumpError(f"{path} was saved by a newer Unclump than this one; please upgrade")
-        return msgspec.json.decode(text, type=form)
+        return msgspec.json.decode(text, type=form, strict=False)
 
 
 def read_template(path: str | Path) -> Template:
@@ -92,7 +92,7 @@ def read_outlines(path: str | Path) -> tuple[Outlines, list[str] | None]:
     objects = _decoded(Path(path), _Objects, "a list of outlines").objects
     rings = [[np.array(ring) for ring in (one.outline, *one.holes)] for one in objects]
     for number, own in enumerate(rings, 1):
-        if min(map(len, own)) < 3:
-            raise UnclumpError(f"{path}: object {number} has an outline of fewer than three points")
+        if min(map(len, own)) < 3 or not np.isfinite(np.vstack(own)).all():
+            raise UnclumpError(f"{path}: object {number} needs an outline of three or more x, y pairs")
     names = [one.name for one in objects if one.name]
     return Outlines.from_rings(rings), names if names and len(names) == len(objects) else None
