@@ -20,7 +20,7 @@ from tqdm import tqdm, trange
 
 from make_start import photographs
 from unclump.contours import context, decision, judge, strips
-from unclump.contours.candidates import Candidates, chance
+from unclump.contours.candidates import Candidates
 from unclump.contours.judge import DILATIONS, GIST, HIDDEN, Tape
 from unclump.contours.matcher import Matcher
 from unclump.contours.pattern import POINTS
@@ -29,7 +29,7 @@ from unclump.contours.template import Ranges, Template
 from unclump.evaluation import overlaps
 from unclump.image import Image
 from unclump.network.optimiser import Optimiser
-from unclump.network.trunk import Weights, with_biases
+from unclump.network.trunk import Weights, chance, with_biases
 from unclump.rings import inward, region_of, resampled, smoothed, spaced, to_points
 from unclump.simulate import Pile, Setup
 from unclump.simulate.heap import Heap
@@ -118,10 +118,9 @@ class Truth:
 
     @classmethod
     def of(cls, pile: Pile, search: Search, some: Candidates) -> Truth:
-        outer = search.sweeps[0].pattern.links[0, 0] + 1
         wanted = np.flatnonzero(pile.kinds >= 0)
         true = np.array([region_of([resampled(pile.objects[i][0], 100)]) for i in wanted], object)
-        rings = to_points(search.view.to_image(some.outlines[:, :outer]))
+        rings = to_points(search.view.to_image(some.outlines[:, search.sweeps[0].pattern.outer]))
         one, other, shares = overlaps(shapely.make_valid(shapely.polygons(rings), method="structure"), true, pile.frame)
         table = np.zeros((len(some), len(true) + 1))
         table[one, other + 1] = shares

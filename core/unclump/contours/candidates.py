@@ -15,6 +15,7 @@ from unclump.contours.grid import Targets
 from unclump.contours.pattern import Pattern
 from unclump.contours.strips import strips_of, units_of
 from unclump.contours.view import View
+from unclump.network.trunk import chance
 
 _BATCH = 48  # outlines whose layers stay in the cache
 _TOLERANCE = 1.6  # how far from an outline its edges may lie, in its own unit
@@ -132,10 +133,6 @@ def claims_of(
     """A stretch of outline that is probably hidden claims little."""
     tolerances, weights = _TOLERANCE * units_of(sizes), np.clip(1.4 * showing, 0.05, 1).astype(float)
     return Claims(*_claims(outlines, hands, nexts, tolerances, weights, curvelets.targets, curvelets.masses))
-
-
-def chance(log_odds: np.ndarray) -> np.ndarray:
-    return 0.5 + 0.5 * np.tanh(0.5 * log_odds)
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")

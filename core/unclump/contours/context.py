@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from unclump.contours.candidates import Candidates, Claims, chance
+from unclump.contours.candidates import Candidates, Claims
 from unclump.contours.energy import TWINS, matching_rows, overlaps
 from unclump.contours.judge import GIST
 from unclump.contours.view import View
+from unclump.network.trunk import chance
 
 WIDTH = 2 * GIST + 43
 _PLENTY = 20  # objects; the judge learned on small piles, and more would tell it nothing new

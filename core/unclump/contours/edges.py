@@ -13,7 +13,7 @@ import numpy as np
 
 from unclump.geometry import Rect
 from unclump.network import trunk
-from unclump.network.trunk import Layer, Weights
+from unclump.network.trunk import Layer, Weights, chance
 from unclump.progress import Progress, each, silent
 
 
@@ -76,7 +76,7 @@ def unfolded(features: np.ndarray) -> np.ndarray:
     cells = features[:, 1:-1, 1:-1].reshape(batch, rows - 2, columns - 2, 2, 2 * len(Plane))
     planes = cells.swapaxes(2, 3).reshape(batch, 2 * rows - 4, 2 * columns - 4, len(Plane))
     for plane in CHANCES:
-        planes[..., plane] = 0.5 + 0.5 * np.tanh(0.5 * planes[..., plane])
+        planes[..., plane] = chance(planes[..., plane])
     return planes
 
 

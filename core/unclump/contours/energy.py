@@ -9,9 +9,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from unclump.contours.candidates import Candidates, Claims, chance
+from unclump.contours.candidates import Candidates, Claims
 from unclump.contours.curvelets import Curvelets
 from unclump.contours.sampler import Lists, Posterior
+from unclump.network.trunk import chance
 
 TWINS = 0.58  # two outlines with more overlap than this are of one object
 _RIVALS = 0.12  # and with more than this, one may be exchanged for the other

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -33,8 +33,7 @@ class Partition:
 
     def sampled(self, sweeps: int, rng: np.random.Generator) -> Partition:
         """The best state of a chain that starts here."""
-        labels = sampler.anneal(self.posterior, self.labels, sweeps, rng)
-        return Partition(self.candidates, self.claims, self.odds, self.posterior, labels)
+        return replace(self, labels=sampler.anneal(self.posterior, self.labels, sweeps, rng))
 
     @cached_property
     def chosen(self) -> np.ndarray:

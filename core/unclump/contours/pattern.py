@@ -46,6 +46,11 @@ class Pattern:
         spine = None if tip is None else Spine.of(points)
         return cls(rings, points, links, float(np.sqrt(region.area)), spine, origin)
 
+    @property
+    def outer(self) -> slice:
+        """The points of the outer ring."""
+        return slice(self.links[0, 0] + 1)
+
     @cached_property
     def perimeter(self) -> float:
         return float(np.abs(self.points[self.links[:, 1]] - self.points).sum())
@@ -86,7 +91,7 @@ class Pattern:
         Bending is no distortion to a shape with a spine.
         """
         middles = outlines.mean(1, keepdims=True)
-        shapes = drawn = flipped(self.points - self.points.mean(), hands[:, None])
+        drawn = flipped(self.points - self.points.mean(), hands[:, None])
         turns = _turns(drawn, outlines - middles)
         if not self.spine:
             return middles + turns[:, None] * drawn, turns

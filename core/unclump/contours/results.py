@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from unclump.contours import sampler
-from unclump.contours.candidates import Candidates, chance
+from unclump.contours.candidates import Candidates
 from unclump.contours.completion import completed
 from unclump.contours.depth import layering
 from unclump.contours.partition import Partition
@@ -16,6 +16,7 @@ from unclump.contours.search import Search
 from unclump.contours.study import Study
 from unclump.detections import Detections, Outlines, Placements
 from unclump.image import Image
+from unclump.network.trunk import chance
 from unclump.rings import to_points
 
 
@@ -77,7 +78,7 @@ def detections_of(
 
 
 def _clumps(count: int, touching: np.ndarray) -> np.ndarray:
-    """A number for each object, from 0, that those which touch share."""
+    """A number for each object, from 0, that those which touch share. SciPy's search would slow the start."""
     roots = np.arange(count)
     while len(touching) and (roots[touching[:, 0]] != roots[touching[:, 1]]).any():
         np.minimum.at(roots, roots[touching].ravel(), roots[touching].min(1).repeat(2))

@@ -47,7 +47,7 @@ def _colouring(search: Search) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]
         claims = claims_of(outlines, hands, nexts, _LOOSE * scales * pattern.size, np.ones(outlines.shape), curvelets)
         runs = np.searchsorted(claims.candidates, np.arange(len(votes) + 1))
         for n, run in enumerate(map(slice, runs[:-1], runs[1:])):
-            length, outer = scales[n] * pattern.perimeter, outlines[n, : pattern.links[0, 0] + 1]
+            length, outer = scales[n] * pattern.perimeter, outlines[n, pattern.outer]
             poses.append((votes[n] / pattern.perimeter, length, outer, claims.curvelets[run], claims.fits[run]))
 
     labels, strengths, counts = np.full(len(curvelets), NOISE), np.zeros(len(curvelets)), np.zeros(len(curvelets), int)

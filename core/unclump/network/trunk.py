@@ -34,6 +34,10 @@ class Layer(NamedTuple):
         return self.side, self.side, self.inputs, self.outputs
 
 
+def chance(log_odds: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(0.5 * log_odds)
+
+
 def with_biases(shapes: dict[str, tuple[int, ...]]) -> dict[str, tuple[int, ...]]:
     return shapes | {f"{name}_bias": shape[-1:] for name, shape in shapes.items()}
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from unclump.rings import largest_part, rings_of, spaced, to_points
+from unclump.rings import largest_part, region_of, rings_of, spaced, to_points
 
 _TURN = np.exp(2j * np.pi * np.arange(48) / 48)
 _STEP = 0.025  # between the points of a shape of unit area
@@ -32,7 +32,7 @@ class _Genes:
 
 
 def _polygon(ring: np.ndarray) -> shapely.Geometry:
-    return shapely.make_valid(shapely.Polygon(to_points(ring)), method="structure")
+    return region_of([ring])
 
 
 def _oval(centre: complex, along: complex, width: float, power: float = 2) -> shapely.Geometry:

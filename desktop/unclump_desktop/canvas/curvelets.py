@@ -29,8 +29,9 @@ class CurveletsLayer(Layer):
         self._stages: Stages | None = None
 
     def show_step(self, stages: Stages | None, found: Detections | None, step: Step) -> None:
-        self._stages = None if found is None or step is Step.SHAPES else stages
-        if self._stages and stages and found is not None:
+        self._stages = None
+        if stages and found is not None and step is not Step.SHAPES:
+            self._stages = stages
             labels = stages.voted if step is Step.VOTES else np.arange(len(stages.voted))
             self._shades = np.where(labels < 0, -1, labels % len(TUPLE_COLOURS))
             if step is Step.PARTITION:
