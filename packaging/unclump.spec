@@ -9,7 +9,7 @@ analysis = Analysis(
     datas=[*collect_data_files("unclump_resources"), *collect_data_files("unclump", includes=["*.pyi"])],
     # Both packages import their parts by name, when first used.
     hiddenimports=[*collect_submodules("unclump"), *collect_submodules("imagecodecs")],
-    excludes=["hypothesis", "matplotlib", "mypy", "pytest", "skimage", "tkinter"],
+    excludes=["av", "dask", "distributed", "pandas", "hypothesis", "matplotlib", "mypy", "pytest", "skimage", "tkinter"],
     module_collection_mode={"unclump": "py"},  # numba caches only functions whose source it can find
 )
 program = EXE(PYZ(analysis.pure), analysis.scripts, name="unclump", exclude_binaries=True)

@@ -1,4 +1,3 @@
-import csv
 import json
 import os
 import re
@@ -12,9 +11,8 @@ import pytest
 from PIL import Image as Picture
 
 import unclump
+from scenes import COMMAND, save_imagej, table
 from unclump import api
-
-COMMAND = str(Path(sys.executable).with_name("unclump"))
 
 
 @pytest.fixture
@@ -23,7 +21,7 @@ def saved(slides, model):
 
 
 def rows(path="out/counts.csv"):
-    return list(csv.DictReader(Path(path).read_text().splitlines()))
+    return table(path)
 
 
 def test_train_count_and_evaluate(slides, run):
@@ -102,7 +100,7 @@ TRAIN = "train images/a.png --dots dots --diameter 20 -o new.unclump"
         (None, "train images/a.png --dots dots --areas images -o new.unclump", "needs its areas"),
         (None, "train images/a.png -o new.unclump", "--dots"),
         (None, "count nowhere --diameter 20 -o out", "nowhere does not exist"),
-        (None, "count dots --diameter 20 -o out", "holds no TIFF"),
+        (None, "count dots --diameter 20 -o out", "holds no images"),
         (None, "count images -o out", "give either --model"),
         (None, "count images --diameter 0 -o out", "--diameter"),
         (None, "count images --diameter nan -o out", "at least 2 pixels"),
@@ -139,7 +137,7 @@ def test_ctrl_c_keeps_the_model_so_far_but_replaces_none(saved, run, model, monk
     assert Path("new.unclump").read_text() == "older"
 
 
-@pytest.mark.parametrize("command", ["", "train", "count", "match", "evaluate", "demo"])
+@pytest.mark.parametrize("command", ["", "train", "count", "match", "evaluate", "inspect", "demo"])
 def test_help_has_examples(run, command):
     assert f"  unclump {command}" in run(f"{command} --help")[1].split("Example")[1]
 
@@ -155,3 +153,18 @@ def test_the_installed_command_runs_the_demo_with_no_display(tmp_path):
     assert {path.name for path in (tmp_path / "unclump-demo").iterdir()} == {"cells.png", "coins.png", "pile.png"}
     if sys.platform == "linux":
         assert "no display" in subprocess.run([COMMAND], env=bare, capture_output=True, text=True).stderr
+
+
+def test_inspect_tells_how_a_file_is_read(slides, run):
+    save_imagej("s.tif", np.arange(2 * 3 * 20 * 30, dtype=np.uint16).reshape(2, 3, 20, 30), "TZYX", (125, 250), "nm")
+    about = json.loads(run("inspect s.tif --json")[1])
+    wanted = {"width": 30, "height": 20, "channels": 1, "frames": 6, "dtype": "uint16", "min": 0, "max": 3599}
+    assert about.items() >= (wanted | {"pixel_size_um": [0.125, 0.25]}).items()
+    text = run("inspect s.tif")[1]
+    assert all(part in text for part in ("30 x 20", "0.125 x 0.25 um, from ImageJ", "--stack", "each gets a row"))
+
+    dots = json.loads(run("inspect dots/a.csv --image images/a.png --json")[1])["dots"]
+    np.testing.assert_allclose(dots, slides["a"].dots, atol=0.006)
+    assert re.search(rf"Dots +{len(dots)}\n", run("inspect dots/a.csv")[1])
+    Path("t.json").write_text('{"outline": [[0, 0], [9, 0], [0, 8]], "class": "chip"}')
+    assert "chip: area 36.0, parts 1, holes 0, x 0.0 to 9.0, y 0.0 to 8.0" in run("inspect t.json")[1]

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 import unclump
 from truth import scene
-from unclump import image as image_module
+from unclump import geometry
 from unclump.detections import Outlines
 from unclump.evaluation import Score, match, score, score_outlines
 from unclump.geometry import Rect, rays_within, runs_around, star_diameters, values_at
@@ -59,7 +59,7 @@ def test_rays_measure_a_disc():
 def test_a_large_image_is_resized_strip_by_strip_to_the_same_pixels(monkeypatch):
     pixels, asked = np.random.default_rng(0).random((90, 70, 6), np.float32), []
     whole = unclump.Image.from_array(pixels).resized(31, 40)
-    monkeypatch.setattr(image_module, "_STRIP_VALUES", 5000)
+    monkeypatch.setattr(geometry, "_STRIP_VALUES", 5000)
     image = unclump.Image("strips", 70, 90, 6, pixels.dtype, lambda rect: asked.append(rect) or pixels[rect.slices])
     np.testing.assert_allclose(image.resized(31, 40), whole, atol=1e-5)
     assert max(rect.height for rect in asked) < 15

@@ -1,4 +1,4 @@
-from .api import count, evaluate, load_examples, match, matcher_for, train, untrained_model
+from .api import count, evaluate, match, matcher_for, train, untrained_model
 from .batch import count_files, match_files
 from .contours.matcher import Matcher
 from .contours.template import Template
@@ -6,11 +6,16 @@ from .detections import Detections
 from .dots import Dots, Example
 from .errors import Cancelled, UnclumpError
 from .image import Image
-from .io.dots import read_dots
-from .io.images import open_image
+from .io.companions import load_examples
+from .io.dots import read_areas, read_dots
+from .io.images import open_frames, open_image
+from .io.inspection import inspect
 from .io.models import load_model, save_model
-from .io.outlines import read_template, write_template
-from .io.results import write_overlay
+from .io.overlay import write_overlay
+from .io.templates import read_template, read_templates, write_template
+from .measuring.report import Measurements, measure
+from .measuring.rules import Rules
+from .reading import Reading
 from .regions.camera import Camera
 from .regions.model import Model
 
@@ -23,20 +28,28 @@ __all__ = [
     "Example",
     "Image",
     "Matcher",
+    "Measurements",
     "Model",
+    "Reading",
+    "Rules",
     "Template",
     "UnclumpError",
     "count",
     "count_files",
     "evaluate",
+    "inspect",
     "load_examples",
     "load_model",
     "match",
     "match_files",
     "matcher_for",
+    "measure",
+    "open_frames",
     "open_image",
+    "read_areas",
     "read_dots",
     "read_template",
+    "read_templates",
     "save_model",
     "train",
     "untrained_model",

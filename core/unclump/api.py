@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -10,17 +11,18 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from unclump.detections import Detections
-from unclump.dots import Dots, Example
+from unclump.dots import Example
 from unclump.errors import UnclumpError
 from unclump.evaluation import Score, score, score_outlines
 from unclump.image import Image
-from unclump.io.dots import read_areas, read_dots, tables_for
-from unclump.io.images import find_images, open_image
+from unclump.io.images import open_image
 from unclump.io.models import load_model
 from unclump.progress import Progress, each, silent
+from unclump.reading import AS_STORED, Reading
 from unclump.regions.camera import Camera
 from unclump.regions.detection import detect
 from unclump.regions.model import Model
+from unclump.units import side_of
 from unclump_resources import STARTING_MODEL
 
 if TYPE_CHECKING:
@@ -30,17 +32,13 @@ if TYPE_CHECKING:
     Templates = Template | str | Path | Sequence[Template | str | Path]
 
 ImageLike = Image | np.ndarray | str | Path
-Paths = str | Path | Iterable[str | Path]
 
 
-def as_image(image: ImageLike) -> Image:
+def as_image(image: ImageLike, habits: Reading = AS_STORED) -> Image:
+    """A file is read with the `habits` of the model or the template that will look at it."""
     if isinstance(image, Image):
         return image
-    return Image.from_array(image) if isinstance(image, np.ndarray) else open_image(image)
-
-
-def named_images(paths: Paths) -> dict[str, Path]:
-    return find_images([paths] if isinstance(paths, str | Path) else paths)
+    return Image.from_array(image) if isinstance(image, np.ndarray) else open_image(image, habits=habits)
 
 
 @cache
@@ -51,47 +49,6 @@ def starting_model() -> Model:
 def untrained_model(images: Sequence[ImageLike], diameter: float, camera: Camera | None = None) -> Model:
     """The built-in model, for objects about `diameter` pixels wide. A video's background comes from `images`."""
     return starting_model().aimed_at([as_image(image) for image in images], diameter, camera or Camera())
-
-
-def load_examples(
-    images: Paths,
-    dots: str | Path | None = None,
-    areas: str | Path | None = None,
-    *,
-    outlines: str | Path | None = None,
-) -> list[Example]:
-    """Image files and folders, each with its STEM.csv from the folder `dots` or its STEM.json from `outlines`.
-
-    With `areas`, each also has a STEM.csv there.
-    """
-    files = named_images(images)
-
-    def tables(folder: str | Path, remedy: str, suffix: str = ".csv") -> list[Path]:
-        found = tables_for(files, folder, suffix)
-        for name, table in found.items():
-            if table is None:
-                raise UnclumpError(f"{folder} has no {Path(name).stem}{suffix} for {name}; {remedy}")
-        return [table for table in found.values() if table]
-
-    regions = (
-        [read_areas(table) for table in tables(areas, "every image needs its areas")] if areas else [None] * len(files)
-    )
-    if dots and not outlines:
-        marks = map(read_dots, tables(dots, "an image with no objects needs one with only the header x,y"))
-        return list(map(Example, map(open_image, files.values()), marks, regions))
-    if outlines and not dots:
-        truths = tables(outlines, "an image with no objects needs one with an empty list of them", ".json")
-        return list(map(_outlined, map(open_image, files.values()), truths, regions))
-    raise UnclumpError("give either a folder of dots or a folder of outlines")
-
-
-def _outlined(image: Image, path: Path, areas: list[np.ndarray] | None) -> Example:
-    from unclump.io.outlines import read_outlines
-
-    outlines, names = read_outlines(path)
-    boxes = outlines.boxes().reshape(-1, 2, 2) if len(outlines) else np.zeros((0, 2, 2))
-    shown = np.stack([boxes[:, 0].clip(0), np.minimum(boxes[:, 1], [image.width - 1, image.height - 1])], 1)
-    return Example(image, Dots(shown.mean(1), names), areas, outlines)
 
 
 def train(
@@ -127,7 +84,7 @@ def count(
     progress: Progress = silent,
 ) -> Detections:
     """Find the objects in an image, with a trained `model` or, given their `diameter`, with the built-in one."""
-    image = as_image(image)
+    image = as_image(image, model.habits if model else AS_STORED)
     return detect(image, choose_model([image], model, diameter, camera), progress)
 
 
@@ -149,24 +106,44 @@ def matcher_for(
     mirror: bool = True,
     min_score: float = 0.5,
     seed: int = 0,
+    diameter: float | None = None,
+    template_image: str | Path | None = None,
+    reading: Reading = AS_STORED,
+    among: Iterable[Path] = (),
 ) -> Matcher:
     """Templates, or their files, ready to be found in any number of images. Several compete, each as a class.
 
-    Without `scale`, its range follows the matches. Angles are degrees anticlockwise.
+    Without `scale`, its range follows the matches. Angles are degrees anticlockwise. A `diameter` in pixels takes
+    the place of the templates' own size. Files of outlines were drawn on `template_image`, if that is given. Their
+    images are read by `reading`, whose pixel size holds only for one that is `among` the files to be searched.
     """
     from unclump.contours.matcher import Matcher
     from unclump.contours.template import Ranges, Template
-    from unclump.io.outlines import read_templates
+    from unclump.io.templates import read_templates
 
-    given = [templates] if isinstance(templates, Template | str | Path) else list(templates)
-    read = read_templates(one for one in given if not isinstance(one, Template))
-    ready = [one for one in given if isinstance(one, Template)]
-    return Matcher([*ready, *read], Ranges(scale, angle, mirror), min_score, seed)
+    every = [one for one in _listed(templates) if isinstance(one, Template)]
+    every += read_templates(template_files(templates), reading, template_image)
+    if side := side_of(reading.pixel_size):
+        searched = {path.resolve() for path in among}
+        overridden = [bool(one.image and one.image.path and one.image.path.resolve() in searched) for one in every]
+        every = [replace(one, pixel_size_um=side) if flag else one for one, flag in zip(every, overridden, strict=True)]
+    habits = next((one.image.reading.habits for one in every if one.image), AS_STORED)
+    matcher = Matcher(every, Ranges(scale, angle, mirror), min_score, seed, habits=habits)
+    return matcher.sized(diameter) if diameter else matcher
+
+
+def template_files(templates: Templates) -> list[Path]:
+    return [Path(one) for one in _listed(templates) if isinstance(one, str | Path)]
+
+
+def _listed(templates: Templates) -> Sequence[Template | str | Path]:
+    return templates if isinstance(templates, Sequence) and not isinstance(templates, str) else [templates]
 
 
 def match(image: ImageLike, templates: Templates, *, progress: Progress = silent, **options: Any) -> Detections:
     """Find every copy of the templates in an image, with hidden parts completed. The options are `matcher_for`'s."""
-    return matcher_for(templates, **options).match(as_image(image), progress)
+    matcher = matcher_for(templates, **options)
+    return matcher.match(as_image(image, matcher.habits), progress)
 
 
 def evaluate(
@@ -193,11 +170,11 @@ def evaluate(
         groups: dict[str | None, tuple[np.ndarray, np.ndarray]] = {None: (seen, true)}
         if example.dots.classes is not None or not len(dots):
             groups |= {name: (seen & (found.classes == k), true & (kinds == k)) for k, name in enumerate(names)}
-        reach = (radius or model.diameter / 2) * camera.sizes_at(dots)
-        regions = None if example.outlines is None else (found.outlines.regions(), example.outlines.regions())
+        reach = (radius or model.diameter_in(example.image) / 2) * camera.sizes_at(dots)
+        regions = None if example.outlines is None else (found.outlines.regions(), example.outlines)
         for name, (some, theirs) in groups.items():
             scores[name] = scores.get(name, Score()) + (
-                score_outlines(regions[0][some], regions[1][theirs], example.image.rect, overlap)
+                score_outlines(regions[0][some], regions[1][theirs], example.image.scene.rect, overlap)
                 if regions
                 else score(found.centres[some], dots[theirs], reach[theirs])
             )

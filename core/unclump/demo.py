@@ -13,7 +13,7 @@ from unclump.dots import Dots, Example
 from unclump.evaluation import score, score_outlines
 from unclump.image import Image
 from unclump.io.images import open_image
-from unclump.io.results import write_overlay
+from unclump.io.overlay import write_overlay
 from unclump.progress import Progress, silent
 from unclump.regions.model import Model
 from unclump.rings import region_of, to_points

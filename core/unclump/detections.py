@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -52,6 +53,17 @@ class Outlines:
         rings = [vertices[first:last] for first, last in pairwise(self.ring_starts.tolist())]
         return [rings[first:last] for first, last in pairwise(self.object_starts.tolist())]
 
+    def vertices_of(self, keep: np.ndarray) -> np.ndarray:
+        """Which vertices belong to the objects that a mask keeps."""
+        return np.repeat(np.repeat(keep, np.diff(self.object_starts)), np.diff(self.ring_starts))
+
+    def take(self, keep: np.ndarray) -> Outlines:
+        rings = np.diff(self.object_starts)
+        lengths = np.diff(self.ring_starts)[np.repeat(keep, rings)]
+        return Outlines(
+            self.vertices[self.vertices_of(keep)], np.append(0, lengths.cumsum()), np.append(0, rings[keep].cumsum())
+        )
+
     def regions(self) -> np.ndarray:
         """Each object as a shapely geometry."""
         from unclump.rings import region_of, to_complex
@@ -91,6 +103,8 @@ class Detections:
     pixel_size_um: tuple[float, float] | None = None
     trained: bool = True  # False for a first count by the built-in model
     placements: Placements | None = None  # of matches to a template
+    searched: Any = None  # the shapely region in which objects count, if that is not all of the image
+    flag: str = ""  # why the count may be wrong
 
     def __len__(self) -> int:
         return len(self.centres)
@@ -99,6 +113,26 @@ class Detections:
     def source(self) -> str:
         """What found them: a trained or an untrained model, or a template."""
         return "template" if self.placements else "trained" if self.trained else "untrained"
+
+    @property
+    def size_of(self) -> str:
+        """What the outlines, and so the sizes, are of."""
+        return "whole" if self.placements else "visible"
+
+    def take(self, keep: np.ndarray) -> Detections:
+        """The objects that a mask keeps, in clumps that are numbered afresh."""
+        if keep.all():
+            return self
+        kept, clumps = np.unique(self.clumps[keep], return_inverse=True)
+        if lying := self.placements:
+            lying = Placements(
+                **{name: getattr(lying, name)[keep] for name in ("angles", "scales", "mirrored", "hidden")},
+                unseen=lying.unseen[self.outlines.vertices_of(keep)],
+                above=(np.cumsum(keep) - 1)[lying.above[keep[lying.above].all(1)]],
+            )
+        rows = {name: getattr(self, name)[keep] for name in ("centres", "scores", "classes", "frames")}
+        sureness, outlines = self.clump_sureness[kept], self.outlines.take(keep)
+        return replace(self, **rows, outlines=outlines, clumps=clumps, clump_sureness=sureness, placements=lying)
 
     def stretches(self, index: int) -> list[tuple[np.ndarray, bool]]:
         """A match's rings as open lines that join up, each with whether it is hidden."""

@@ -8,6 +8,7 @@ import numpy as np
 from unclump.detections import Detections
 from unclump.evaluation import Score
 from unclump.image import Image
+from unclump.units import MICROMETRES, PixelSize
 
 Colour = tuple[int, int, int]
 
@@ -52,6 +53,7 @@ def display_levels(image: Image) -> tuple[float, float]:
     """The values to show as black and as white. Eight-bit images are shown as they are."""
     if image.dtype == np.uint8:
         return 0.0, 255.0
+    image = image.scene
     shrink = max(1.0, max(image.width, image.height) / _LEVELS_SIDE)
     some = image.resized(max(1, int(image.width / shrink)), max(1, int(image.height / shrink)))[::3, ::3, :3]
     low, high = np.quantile(some, [0.001, 0.9995])
@@ -69,10 +71,23 @@ def to_rgb(pixels: np.ndarray, levels: tuple[float, float]) -> np.ndarray:
     return cv2.merge([shown[..., 0], shown[..., -1], shown[..., 0]])
 
 
-def summary(found: Detections) -> str:
+def scale_bar(longest: float, pixel_size: PixelSize | None) -> tuple[float, str]:
+    """A round length of at most so many pixels across: its pixels, and its label."""
+    across = pixel_size[0] if pixel_size else 1.0
+    power = 10 ** np.floor(np.log10(longest * across))
+    length = power * max(step for step in (1, 2, 5) if step == 1 or step * power <= longest * across)
+    if pixel_size is None:
+        return length, f"{length:g} px"
+    unit = max(
+        (u for u in ("um", "mm", "m") if MICROMETRES[u] <= 1.001 * length), key=MICROMETRES.__getitem__, default="nm"
+    )
+    return length / across, f"{length / MICROMETRES[unit]:g} {unit.replace('u', 'µ')}"
+
+
+def summary(found: Detections, by_class: bool = True) -> str:
     """The count in words."""
     text = f"{len(found):,} object{'s' * (len(found) != 1)}"
-    if len(found.class_names) > 1:
+    if by_class and len(found.class_names) > 1:
         text += f" ({', '.join(f'{number:,} {name}' for name, number in found.counts.items())})"
     return text if found.trained else f"{text}, untrained"
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unclump.detections import Outlines
 from unclump.errors import UnclumpError
 from unclump.geometry import depth_in
 from unclump.image import Image
@@ -52,7 +51,7 @@ class Example:
     image: Image
     dots: Dots
     areas: Sequence[np.ndarray] | None = None
-    outlines: Outlines | None = None  # of the dotted objects, to score against
+    outlines: np.ndarray | None = None  # shapely regions of the dotted objects, to score against
 
     def __post_init__(self) -> None:
         # Tools disagree by up to a pixel on where an image starts and ends.
@@ -64,7 +63,8 @@ class Example:
             )
 
     def covers(self, points: np.ndarray) -> np.ndarray:
-        """Which points lie in the fully dotted areas."""
+        """Which points lie in the fully dotted areas, and above any data bar."""
+        above = points[:, 1] < (bar.top if (bar := self.image.data_bar) else np.inf)
         if self.areas is None:
-            return np.ones(len(points), bool)
-        return np.any([np.zeros(len(points), bool), *(depth_in(area, points) >= 0 for area in self.areas)], axis=0)
+            return above
+        return above & np.any([np.zeros(len(points), bool), *(depth_in(a, points) >= 0 for a in self.areas)], axis=0)

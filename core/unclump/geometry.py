@@ -12,6 +12,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+_STRIP_VALUES = 16_000_000  # how much of a large image is in memory at once
 RAYS = 24
 ANGLES = np.arange(RAYS) * (2 * np.pi / RAYS)
 DIRECTIONS = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
@@ -63,6 +64,13 @@ class Rect(NamedTuple):
         """Which points lie on these pixels."""
         x, y = points.T + 0.5
         return (x >= self.left) & (x < self.right) & (y >= self.top) & (y < self.bottom)
+
+    def strips(self, channels: int) -> list[Rect]:
+        """Bands that cover it, each small enough to be held in memory."""
+        rows = max(1, _STRIP_VALUES // (self.width * channels))
+        return [
+            self._replace(top=top, bottom=min(top + rows, self.bottom)) for top in range(self.top, self.bottom, rows)
+        ]
 
     def tiles(self, side: int) -> Iterator[Rect]:
         """Squares that cover it, row by row; the last ones are cut to fit."""

@@ -5,16 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
 
 from unclump.errors import UnclumpError
 from unclump.geometry import Rect
+from unclump.reading import AS_STORED, Reading
+from unclump.units import PixelSize
+
+if TYPE_CHECKING:
+    from unclump.source import Source
 
 MAX_PIXELS = 4_000_000_000
 MAX_CHANNELS = 64
-_STRIP_VALUES = 16_000_000  # how much of a large image is in memory at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +32,11 @@ class Image:
     channels: int
     dtype: np.dtype
     fetch: Callable[[Rect], np.ndarray]  # (height, width, channels) of a rectangle inside the image
-    pixel_size_um: tuple[float, float] | None = None
+    pixel_size_um: PixelSize | None = None
     frame: int = 0
-    path: Path | None = None  # the file that holds it
+    source: Source | None = None  # the file that holds it
+    reading: Reading = AS_STORED  # and how that was read
+    find_bar: Callable[[], Rect | None] | None = None
 
     def __post_init__(self) -> None:
         if not 0 < self.width * self.height <= MAX_PIXELS:
@@ -40,17 +47,39 @@ class Image:
             raise UnclumpError(f"{self.name} holds {self.dtype} values, which are not brightnesses")
 
     @classmethod
-    def from_array(cls, pixels: np.ndarray, name: str = "the image") -> Image:
+    def from_array(
+        cls, pixels: np.ndarray, name: str = "the image", pixel_size_um: float | PixelSize | None = None
+    ) -> Image:
         """An image of a (height, width) or (height, width, channels) array."""
         if pixels.ndim not in (2, 3):
             raise UnclumpError(f"{name} has shape {pixels.shape}, not (height, width) or (height, width, channels)")
         planes = np.atleast_3d(pixels)
         height, width, channels = planes.shape
-        return cls(name, width, height, channels, planes.dtype, lambda rect: planes[rect.slices])
+        size = Reading(pixel_size_um=pixel_size_um).pixel_size
+        return cls(name, width, height, channels, planes.dtype, lambda rect: planes[rect.slices], size)
 
     @property
     def rect(self) -> Rect:
         return Rect(0, 0, self.width, self.height)
+
+    @property
+    def path(self) -> Path | None:
+        return self.source.path if self.source else None
+
+    @property
+    def data_bar(self) -> Rect | None:
+        """The panel of text that its microscope drew on it."""
+        return self.find_bar() if self.find_bar else None
+
+    @property
+    def scene(self) -> Image:
+        """The part that is searched: all that lies above the data bar."""
+        return self.cut(self.rect._replace(bottom=self.data_bar.top)) if self.data_bar else self
+
+    @property
+    def channel_numbers(self) -> list[int]:
+        """Which of its file's channels it holds, from 1."""
+        return [pick + 1 for pick in (self.source.picks(self.reading) if self.source else range(self.channels))]
 
     def read(self, rect: Rect | None = None) -> np.ndarray:
         """A rectangle, or all, as (height, width, channels) float32. A missing value reads as the lowest."""
@@ -63,13 +92,17 @@ class Image:
         """A rectangle of the image, as an image."""
         origin = Rect(-rect.left, -rect.top, 0, 0)
         return replace(
-            self, path=None, width=rect.width, height=rect.height, fetch=lambda part: self.fetch(part.seen_from(origin))
+            self,
+            source=None,
+            find_bar=None,
+            width=rect.width,
+            height=rect.height,
+            fetch=lambda part: self.fetch(part.seen_from(origin)),
         )
 
     def resized(self, width: int, height: int) -> np.ndarray:
         """The whole image at another size, read strip by strip."""
-        rows = max(1, _STRIP_VALUES // (self.width * self.channels))
-        strips = [self.rect.within(Rect(0, top, self.width, top + rows)) for top in range(0, self.height, rows)]
+        strips = self.rect.strips(self.channels)
         if len(strips) == 1:
             return resize(self.read(), width, height)
         return resize(np.concatenate([resize(self.read(s), width, s.height) for s in strips]), width, height)

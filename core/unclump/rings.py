@@ -38,10 +38,44 @@ def largest_part(shape: shapely.Geometry) -> shapely.Polygon:
     return max(parts, key=lambda part: part.area, default=shapely.Polygon())
 
 
+def polygon_of(points: np.ndarray) -> shapely.Geometry:
+    """What a ring of x, y rows surrounds. It may cross itself."""
+    return shapely.make_valid(shapely.Polygon(points), method="structure")
+
+
 def region_of(rings: Sequence[np.ndarray]) -> shapely.Geometry:
     """What an outer ring surrounds, less its holes. The rings may cross themselves."""
-    outer, *holes = (shapely.make_valid(shapely.Polygon(to_points(ring)), method="structure") for ring in rings)
+    outer, *holes = (polygon_of(to_points(ring)) for ring in rings)
     return outer.difference(shapely.union_all(holes)) if holes else outer
+
+
+def region_of_mask(mask: np.ndarray) -> shapely.Geometry:
+    """Exactly the pixels that are set."""
+    # Each pixel becomes four, whose centres stand for its corners.
+    doubled = cv2.resize((mask != 0).view(np.uint8), None, fx=2, fy=2, interpolation=cv2.INTER_NEAREST)
+    contours, family = cv2.findContours(doubled, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    pieces: dict[int, list[np.ndarray]] = {}
+    for number, contour in enumerate(contours):
+        parent = int(family[0, number, 3])
+        pieces.setdefault(number if parent < 0 else parent, []).append((contour[:, 0] + 1) // 2 - 0.5)
+    polygons = [shapely.Polygon(outer, holes) for outer, *holes in pieces.values()]
+    return shapely.make_valid(shapely.MultiPolygon(polygons), method="structure", keep_collapsed=False)
+
+
+def keyholed(rings: Sequence[np.ndarray]) -> np.ndarray:
+    """An outer ring and its holes, all of x, y rows, as one ring that reaches each hole by a cut with no width."""
+    whole = rings[0]
+    for hole in rings[1:]:
+        hole = hole[:: -1 if shapely.LinearRing(hole).is_ccw == shapely.LinearRing(rings[0]).is_ccw else 1]
+        at = int(np.linalg.norm(whole - hole[0], axis=1).argmin())
+        whole = np.vstack([whole[: at + 1], hole, hole[:1], whole[at:]])
+    return whole
+
+
+def plain_rings(regions: Sequence[shapely.Geometry]) -> list[np.ndarray]:
+    """One ring of x, y rows for each piece of the regions."""
+    pieces = [part for part in shapely.get_parts(regions) if isinstance(part, shapely.Polygon) and not part.is_empty]
+    return [keyholed([shapely.get_coordinates(ring)[:-1] for ring in shapely.get_rings(piece)]) for piece in pieces]
 
 
 def spread_over(region: shapely.Geometry, count: int) -> np.ndarray:

@@ -16,8 +16,8 @@ from PySide6.QtCore import QObject, Signal
 import unclump
 from unclump.dots import DEFAULT_CLASS, Example
 from unclump.errors import UnclumpError
-from unclump.io import dots as dot_files
-from unclump.io.images import find_images, names_of, open_image
+from unclump.io.folders import find_images, names_of
+from unclump.io.images import open_image
 from unclump.progress import Progress, each
 from unclump_desktop.jobs import Job, Runner
 from unclump_desktop.state import Entry, Marks, Session, Teaching
@@ -130,7 +130,7 @@ class Document(QObject):
 
         self.working.start(work, self.session.use_model, self.failed.emit)
 
-    def count_all(self, out: Path) -> None:
+    def count_all(self, out: Path, overwrite: bool) -> None:
         paths, finder = [entry.path for entry in self.session.entries], self.session.finder
 
         def done(rows: list[Row]) -> None:
@@ -141,8 +141,8 @@ class Document(QObject):
 
         def work(job: Job) -> list[Row]:
             if isinstance(finder, tuple):
-                return unclump.match_files(paths, out, finder, progress=job.progress)
-            return unclump.count_files(paths, out, finder, progress=job.progress)
+                return unclump.match_files(paths, out, finder, overwrite=overwrite, progress=job.progress)
+            return unclump.count_files(paths, out, finder, overwrite=overwrite, progress=job.progress)
 
         self.working.start(work, done, self.failed.emit)
 
@@ -165,11 +165,13 @@ class Document(QObject):
     def save_dots(self, folder: Path) -> bool:
         """Write the tables that `unclump train --dots FOLDER --areas FOLDER/areas` reads."""
 
+        from unclump.io.dots import write_areas, write_dots
+
         def save() -> None:
             for entry, path in self.dot_files(folder).items():
                 areas = [entry.image.rect.ring] if entry.marks.areas is None else entry.marks.areas
-                dot_files.write_dots(path, entry.marks.dots)
-                dot_files.write_areas(folder / AREAS_FOLDER / path.relative_to(folder), areas)
+                write_dots(path, entry.marks.dots)
+                write_areas(folder / AREAS_FOLDER / path.relative_to(folder), areas)
                 entry.saved = entry.marks
 
         return self._attempt(save, f"Saved the dots in {folder}.")
@@ -177,13 +179,22 @@ class Document(QObject):
     def load_dots(self, folder: Path) -> None:
         """Take the dots and areas of each open image that has a table in `folder`. It can be undone."""
 
+        from unclump.io.companions import Companions
+        from unclump.io.dots import areas_on, dots_of, marks_on
+        from unclump.rings import plain_rings
+
         def load() -> None:
             named, loaded = self._named(), {}
-            areas = dot_files.tables_for(named, folder / AREAS_FOLDER) if (folder / AREAS_FOLDER).is_dir() else {}
-            for name, table in dot_files.tables_for(named, folder).items():
-                if table:
-                    dots = Example(named[name].image, dot_files.read_dots(table)).dots
-                    loaded[name] = Marks(dots, tuple(dot_files.read_areas(path)) if (path := areas.get(name)) else None)
+            paths = {name: entry.path for name, entry in named.items()}
+            truths = Companions(folder, "dots", paths)
+            areas = Companions(folder / AREAS_FOLDER, "areas", paths) if (folder / AREAS_FOLDER).is_dir() else None
+            for name, entry in named.items():
+                if truth := truths.of(name):
+                    dots = Example(entry.image, dots_of(marks_on(truth, entry.image, "dots", name), truth.path)).dots
+                    known = areas.of(name) if areas else None
+                    loaded[name] = Marks(
+                        dots, tuple(plain_rings(areas_on(known, entry.image, name))) if known else None
+                    )
             if not loaded:
                 raise UnclumpError(f"{folder} has no table named like one of the open images")
             for name, marks in loaded.items():

@@ -10,6 +10,7 @@ from pathlib import Path
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QMenu, QMessageBox, QSplitter
 
+from unclump.io.folders import RUN_FILE
 from unclump.io.images import SUFFIXES
 from unclump_desktop.document import Document
 from unclump_desktop.panels.images import ImageList
@@ -160,9 +161,10 @@ class Window(QMainWindow):
         return self.document.save_templates(folder)
 
     def _count_all(self) -> None:
-        folder = self._folder("Write the results in the folder")
-        if folder and (not (folder / "counts.csv").exists() or self._agrees("Replace the results in that folder?")):
-            self.document.count_all(folder)
+        if folder := self._folder("Write the results in the folder"):
+            taken = any((folder / name).exists() for name in ("counts.csv", RUN_FILE))
+            if not taken or self._agrees("Replace the results in that folder?"):
+                self.document.count_all(folder, overwrite=taken)
 
     def _load_model(self) -> None:
         if name := QFileDialog.getOpenFileName(self, "Load a model", self._near(), _MODELS)[0]:

@@ -1,6 +1,5 @@
 """`unclump match`, and `evaluate` on outlines."""
 
-import csv
 import json
 import shutil
 from pathlib import Path
@@ -11,10 +10,11 @@ from PIL import Image as Picture
 
 import piles
 import unclump
+from scenes import table
 
 
 def rows():
-    return list(csv.DictReader(Path("out/counts.csv").read_text().splitlines()))
+    return table("out/counts.csv")
 
 
 def test_match_writes_what_python_finds(bins, run):
@@ -22,7 +22,10 @@ def test_match_writes_what_python_finds(bins, run):
     assert (status, err) == (0, "")
     found, record = unclump.match("bins/a.png", "tool.json"), json.loads(Path("out/objects/a.png.json").read_text())
     assert piles.f1(found, bins["a"]) > 0.9
-    assert rows()[0] == {"image": "a.png", "count": str(len(found)), "model": "template", "error": ""}
+    assert (
+        rows()[0].items()
+        >= {"image": "a.png", "count": str(len(found)), "model": "template", "size_of": "whole"}.items()
+    )
     assert "in 2 of 2 images" in out
     assert Picture.open("out/overlays/a.png.jpg").width == 400
 
@@ -84,22 +87,23 @@ def test_either_engine_is_scored_against_either_truth(bins, run):
     ("line", "cause"),
     [
         ("match bins --template none.json -o out", "cannot read"),
-        ("match bins --template tool.png -o out", "tool.png is not a text file"),
-        ("match bins --template truth/a.json -o out", "missing required field `outline`"),
+        ("match bins --template tool.png -o out", "tool.png looks like a photograph"),
+        ("match bins --template other.json -o out", "it has no outline"),
         ("match bins --template moved/tool.json -o out", "moved/tool.png"),
         ("match bins --template tiny.json -o out", "tiny.json: the outline is too small"),
         ("match bins --template tool.json --scale 2 1 -o out", "least and then the greatest"),
         ("match bins --template tool.json --scale nan 1 -o out", "least and then the greatest"),
         ("match bins --template tool.json --angle 20 -20 -o out", "least and then the greatest"),
         ("match bins --template tool.json --min-score 50 -o out", "from 0 to 1"),
-        ("evaluate bins --template tool.json", "either a folder of dots or a folder of outlines"),
+        ("evaluate bins --template tool.json", "either dots or outlines"),
         ("evaluate bins --outlines moved --template tool.json", "moved has no a.json"),
-        ("evaluate bins --outlines truth --template tool.json --diameter 9", "either --template"),
+        ("evaluate bins --outlines truth --template tool.json --bias 1", "either --template"),
     ],
 )
 def test_bad_input_gets_one_line_that_names_the_cause(bins, run, line, cause):
     Path("moved").mkdir()
     shutil.copy("tool.json", "moved")
+    Path("other.json").write_text('{"corners": []}')
     Path("tiny.json").write_text('{"outline": [[0, 0], [3, 0], [3, 3]]}')
     status, _, err = run(line)
     assert (status, err.count("\n"), cause in err) == (1, 1, True)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import shapely
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QApplication
@@ -52,7 +53,7 @@ def test_drag_dot_train_and_count_the_folder(user, slides):
     user.key("R", CONTROL)
     user.wait_for_count()
     assert "2 of 2 images" in user.line
-    assert f"b.png,{len(user.session.current.found)}," in Path("out/counts.csv").read_text()
+    assert f"b.png,,{len(user.session.current.found)}," in Path("out/counts.csv").read_text()
 
 
 def test_the_picture_and_the_dots_lie_where_the_pixels_are(user, slides):
@@ -116,7 +117,7 @@ def test_closing_asks_to_save_and_the_command_line_reads_what_was_saved(user):
     assert user.window.close()
     (example,) = unclump.load_examples("images/a.png", "kept", "kept/areas")
     np.testing.assert_allclose(example.dots.points, [[50, 60]], atol=0.3)
-    np.testing.assert_array_equal(example.areas, user.marks.areas)
+    assert shapely.Polygon(*example.areas).equals(shapely.Polygon(*user.marks.areas))
 
 
 def test_loaded_dots_train_and_escape_stops(user, slides):

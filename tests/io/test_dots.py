@@ -1,9 +1,11 @@
 import numpy as np
+import openpyxl
 import pytest
+import shapely
 
 import unclump
 from unclump.geometry import Rect
-from unclump.io.dots import read_areas, tables_for, write_areas, write_dots
+from unclump.io.dots import read_areas, write_areas, write_dots
 
 
 @pytest.fixture
@@ -23,6 +25,12 @@ def saved(tmp_path):
         "X;Y\r\n1,5;2\r\n;\r\n30;40,25",
         "Plate 7, by hand\n\nid\tY (px)\tX (px)\n1\t2\t1.5\n\n2\t40.25\t30\n",
         '"x", "y", class\n"1,5", 2,\n30, 40.25,,\n',
+        "1.5,2\n30,40.25\n",
+        "1,5;2\n30;40,25\n",
+        "sep=;\nCenterX;CenterY\n1,5;2\nCenterX;CenterY\n30;40,25\n",
+        ",row,col\n0,2,1.5\n1,40.25,30\n",
+        '"","x","y"\n"1",1.5,2\n"2",30,40.25\n',
+        "x_um,y_um,x_px,y_px\n9,9,1.5,2\n9,9,30,40.25\n",
         "x y\r1.5  2\r30 40.25\r",
     ],
 )
@@ -39,12 +47,13 @@ def test_a_table_with_no_rows_is_an_empty_image(saved, text):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("1,2\n3,4\n", "no header row with the columns x, y"),
+        ("1,2,3\n4,5,6\n", "no header row with the columns x, y"),
         ("x,y\n1,2\n3,four\n", "line 3: y is 'four'"),
         ("x,y\n1,\n", "line 2: y is empty"),
         ("x,y\nnan,1\n", "not a number"),
         ("x,y\n1,5,2,5\n", "4 values under 2 column names"),
         ('x,y\n"1,234",5\n', "decimal comma or a thousands comma"),
+        ("x;y\n1.234;5,5\n", "decimal point or a thousands point"),
         ("x,y,x\n1,2,3\n", "two columns named x"),
         ("x,y,class\n1,2,live\n3,4,\n", "line 3: this dot has no class"),
     ],
@@ -63,18 +72,60 @@ def test_classes_stay_text_in_a_spreadsheet_and_come_back_as_they_were(tmp_path)
 
 
 def test_areas_are_rectangles_or_polygons(saved, tmp_path):
-    areas = read_areas(saved("x,y,width,height\n10,20,30,40\n"))
-    np.testing.assert_array_equal(areas, [Rect(10, 20, 40, 60).ring])
-    areas.append(np.array([[0, 0], [9, 0], [0, 9.5]]))
-    write_areas(tmp_path / "b.csv", areas)
-    assert [a.tolist() for a in read_areas(tmp_path / "b.csv")] == [a.tolist() for a in areas]
+    rings = [Rect(10, 20, 40, 60).ring, np.array([[0, 0], [9, 0], [0, 9.5]])]
+    assert read_areas(saved("x,y,width,height\n10,20,30,40\n"))[0].equals(shapely.Polygon(rings[0]))
+    write_areas(tmp_path / "b.csv", rings)
+    assert shapely.equals(read_areas(tmp_path / "b.csv"), list(map(shapely.Polygon, rings))).all()
+    scattered = np.random.default_rng(0).integers(99, size=(30, 2))
+    with pytest.raises(unclump.UnclumpError, match="needs the columns"):
+        read_areas(saved("x,y\n" + "\n".join(f"{x},{y}" for x, y in scattered)))
 
 
-def test_each_image_finds_its_own_table(tmp_path):
-    (tmp_path / "x").mkdir()
-    for name in ("A.CSV", "x/a.csv", "b.c.csv"):
-        (tmp_path / name).touch()
-    tables = tables_for(["a.png", "x/a.png", "y/b.c.tif", "d.png"], tmp_path)
-    assert list(tables.values()) == [tmp_path / "A.CSV", tmp_path / "x/a.csv", tmp_path / "b.c.csv", None]
-    with pytest.raises(unclump.UnclumpError, match="could be for"):
-        tables_for(["a.png", "a.tif"], tmp_path)
+def test_a_workbook_has_its_dots_on_any_sheet_or_on_one_for_each_image(tmp_path):
+    book, path = openpyxl.Workbook(), tmp_path / "dots.xlsx"
+    book.active.append(["Notes only"])
+    for name, rows in {
+        "a": [[], ["Plate 1"], [None, "X", "Y"], [None, 1.234, "2,5"]],
+        "b.png": [["x", "y"], [7, 8]],
+    }.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+        book.save(path)
+        assert unclump.read_dots(path, blank("a.png")).points.tolist() == [[1.234, 2.5]]
+    assert unclump.read_dots(path, blank("b.png")).points.tolist() == [[7, 8]]
+    with pytest.raises(unclump.UnclumpError, match="covers 2 images, and c.png is not among them"):
+        unclump.read_dots(path, blank("c.png"))
+
+
+def blank(name, pixel=None):
+    return unclump.Image.from_array(np.zeros((50, 50)), name, pixel)
+
+
+def test_lengths_need_a_pixel_size(saved):
+    path = saved("X (nm),Y (nm)\n500,1500\n")
+    assert unclump.read_dots(path, blank("a", (0.1, 0.5))).points.tolist() == [[5, 3]]
+    with pytest.raises(unclump.UnclumpError, match="has no pixel size"):
+        unclump.read_dots(path, blank("a"))
+
+
+def test_one_table_may_cover_several_images(saved):
+    path = saved("File,x,y\nC:\\lab\\day1\\a.tif,1,1\n,2,2\nday2/a.tif,3,3\nb.tif,4,4\n")
+    assert unclump.read_dots(path, blank("day1/a.png")).points[:, 0].tolist() == [1, 2]
+    assert unclump.read_dots(path, blank("B.TIF")).points[:, 0].tolist() == [4]
+    for image, cause in ((blank("a.tif"), "could be"), (None, "covers 3 images")):
+        with pytest.raises(unclump.UnclumpError, match=cause):
+            unclump.read_dots(path, image)
+
+
+@pytest.mark.parametrize(
+    ("text", "classes"),
+    [
+        ("x,y,Label\n1,1,a\n2,2,b\n3,3,a\n4,4,a\n", ["a", "b", "a", "a"]),
+        ("label,centroid-0,centroid-1\n1,1,1\n2,2,2\n", None),
+        ("x,y,class\n1,1,2.0\n2,2,2\n", ["2", "2"]),
+        ("1,1,live\n2,2,dead\n", ["live", "dead"]),
+    ],
+)
+def test_a_column_is_classes_unless_it_numbers_the_objects(saved, text, classes):
+    assert unclump.read_dots(saved(text)).classes == classes

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image as Picture
 
 import unclump
-from unclump.io.outlines import read_templates
+from unclump.io.templates import read_templates
 
 SQUARE = [[5, 5], [45, 5], [45, 45], [5, 45]]
 HOLE = [[20, 20], [30, 20], [30, 30], [20, 30]]

@@ -8,6 +8,7 @@ import click
 
 from unclump import __version__
 from unclump.cli.counting import count, train
+from unclump.cli.inspecting import inspect
 from unclump.cli.matching import match
 from unclump.cli.options import PATH
 from unclump.cli.output import describe, progress_bar
@@ -16,7 +17,7 @@ from unclump.errors import UnclumpError
 
 
 @click.group(
-    commands=[train, count, match, evaluate],
+    commands=[train, count, match, evaluate, inspect],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(__version__, prog_name="unclump")
@@ -31,6 +32,7 @@ def cli() -> None:
       unclump train dotted --dots dots -o cells.unclump
       unclump count photos --model cells.unclump -o results
       unclump match bins --template clip.json -o results
+      unclump inspect stack.tif                     how a file is read
     """
 
 

@@ -12,15 +12,17 @@ from unclump.cli.options import (
     PIXELS,
     areas_options,
     camera_from,
+    check_model_options,
     dots_options,
     images_options,
-    model_from,
     model_options,
+    reading_options,
     results_options,
     scene_options,
 )
-from unclump.cli.output import describe, progress_bar, report
+from unclump.cli.output import batch_progress, describe, progress_bar, report
 from unclump.errors import UnclumpError
+from unclump.reading import Reading
 
 if TYPE_CHECKING:
     from unclump.regions.model import Model
@@ -42,6 +44,7 @@ if TYPE_CHECKING:
     help="raw is the method of Arteta et al. 2013, with no network.",
 )
 @scene_options
+@reading_options
 @click.option(
     "--seed", type=click.IntRange(0), default=0, show_default=True, help="The same seed gives the same model."
 )
@@ -53,14 +56,16 @@ def train(
     fully_dotted: bool,
     diameter: float | None,
     surface: Literal["learned", "raw"],
+    reading: Reading,
     seed: int,
     out: Path,
     **scene: Any,
 ) -> None:
     """Learn a model from dotted images.
 
-    IMAGES are TIFF, PNG or JPEG files, or folders of them. Ctrl+C stops early, and keeps the model so far
-    unless that would replace a file.
+    IMAGES are image or video files, or folders of them. The dots may come from a spreadsheet, ImageJ, napari,
+    QuPath, labelme, DotDotGoose or a mask. Ctrl+C stops early, and keeps the model so far unless that would
+    replace a file.
 
     \b
     Examples:
@@ -69,11 +74,12 @@ def train(
       unclump train frames --dots dots --video --roi path.png -o people.unclump
     """
     from unclump import api
+    from unclump.io.companions import load_examples
     from unclump.io.models import check_model_path, save_model
     from unclump.regions.training import PartlyDotted
 
     check_model_path(out)
-    examples = api.load_examples(images, dots, areas)
+    examples = load_examples(images, dots, areas, reading=reading)
     early: list[Model] = []
     try:
         with progress_bar() as progress:
@@ -109,24 +115,29 @@ def count(
     model: Path | None,
     diameter: float | None,
     bias: float,
-    overlays: bool,
+    video: bool,
+    roi: Path | None,
+    perspective: Path | None,
     out: Path,
-    **scene: Any,
+    **options: Any,
 ) -> None:
-    """Find, count and draw the objects in images and folders.
+    """Find, count, measure and draw the objects in images, videos and folders.
 
-    Writes counts.csv, and for each image objects/NAME.json and overlays/NAME.jpg.
+    Writes counts.csv, objects.csv, and for each image objects/NAME.json and overlays/NAME.jpg. The same command
+    again takes up where it stopped.
 
     \b
     Examples:
-      unclump count photos --model nuclei.unclump -o results
+      unclump count photos --model nuclei.unclump --export xlsx -o results
       unclump count plate.jpg --diameter 60 -o first-look
+      unclump count stacks --model nuclei.unclump --channels 2 --stack max --min-size 3um -o results
     """
     from unclump.batch import count_files
 
-    loaded = model_from(model, diameter, bias)
-    with progress_bar() as progress:
+    check_model_options(model, diameter, bias)
+    camera = camera_from(video, roi, perspective)
+    with batch_progress() as progress:
         rows = count_files(
-            images, out, loaded, diameter=diameter, camera=camera_from(**scene), overlays=overlays, progress=progress
+            images, out, model, diameter=diameter, bias=bias, camera=camera, progress=progress, **options
         )
-    report(rows, out, "" if loaded and loaded.trained else " by the untrained model")
+    report(rows, out, "" if model else " by the untrained model")

@@ -8,32 +8,35 @@ from typing import Any
 import click
 
 from unclump.cli.options import (
+    PIXELS,
     images_options,
     results_options,
     search_options,
     template_options,
 )
-from unclump.cli.output import progress_bar, report
+from unclump.cli.output import batch_progress, report
 
 
 @click.command()
 @images_options
 @template_options(required=True)
+@click.option("--diameter", type=PIXELS, metavar="PX", help="The objects' width, if that is not the template's.")
 @search_options
 @results_options
-def match(images: tuple[Path, ...], templates: tuple[Path, ...], overlays: bool, out: Path, **search: Any) -> None:
+def match(images: tuple[Path, ...], templates: tuple[Path, ...], out: Path, **options: Any) -> None:
     """Find every copy of a drawn shape, and complete its hidden parts.
 
-    A template is {"outline": [[x, y], ...], "image": PATH}; the window saves them. Writes counts.csv, and
-    for each image objects/NAME.json and overlays/NAME.jpg.
+    A template comes from the window, ImageJ, labelme, QuPath or COCO, or is an SVG drawing or a silhouette.
+    Writes what count does, and takes up where it stopped in the same way.
 
     \b
     Examples:
       unclump match bins --template clip.json -o results
       unclump match tray.png --template nut.json --template bolt.json --scale 0.9 1.1 -o sorted
+      unclump match sem --template sphere.roi --template-image sem/a.tif --unit nm -o sizes
     """
     from unclump.batch import match_files
 
-    with progress_bar() as progress:
-        rows = match_files(images, out, templates, overlays=overlays, progress=progress, **search)
+    with batch_progress() as progress:
+        rows = match_files(images, out, templates, progress=progress, **options)
     report(rows, out)

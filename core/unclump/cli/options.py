@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
-from dataclasses import replace
+from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from unclump.errors import UnclumpError
+from unclump.reading import Reading
+from unclump.units import DENSITY_UNITS, Length
 
 if TYPE_CHECKING:
+    from unclump.measuring.rules import Rules
     from unclump.regions.camera import Camera
-    from unclump.regions.model import Model
 
 F = TypeVar("F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path)
@@ -29,15 +32,97 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     return apply
 
 
+def gathered(name: str, make: Callable[..., Any], **options: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Options whose values reach the command as one argument."""
+
+    def apply(command: Callable[..., Any]) -> Any:
+        @wraps(command)
+        def run(**given: Any) -> Any:
+            own = {option: given.pop(option) for option in options}
+            return command(**given, **{name: make(**own)})
+
+        return together(*options.values())(run)
+
+    return apply
+
+
+def _words(text: str) -> list[str]:
+    return [word.strip() for word in text.split(",") if word.strip()]
+
+
+def _reading(channels: str | None, stack: str | None, pixel_size: str | None, keep_data_bar: bool) -> Reading:
+    def numbered(word: str) -> int | str:
+        return int(word) if word.isdecimal() else word.lower()
+
+    size = None
+    if pixel_size is not None:
+        sides = re.split(r"(?<![pP])[xX]", pixel_size, maxsplit=1)
+        unit = re.sub(r".*\d", "", sides[-1]).strip() or "um"
+        lengths = [Length.of(side, unit) for side in (sides[0], sides[-1])]
+        if any(length.in_pixels for length in lengths):
+            raise UnclumpError(f"a pixel's size is a length, such as 0.25um; not {pixel_size}")
+        size = lengths[0].amount, lengths[1].amount
+    return Reading(list(map(numbered, _words(channels or ""))), numbered(stack) if stack else None, size, keep_data_bar)
+
+
+def _rules(**given: Any) -> Rules:
+    from unclump.measuring.rules import Rules
+
+    return Rules(**given)
+
+
 images_options = click.argument("images", nargs=-1, required=True, type=PATH)
 areas_options = click.option(
-    "--areas", type=PATH, metavar="DIR", help="Holds STEM.csv of the fully dotted areas: x,y,width,height."
+    "--areas", type=PATH, metavar="PATH", help="The fully dotted areas: a file, or a folder with one for each image."
+)
+reading_options = gathered(
+    "reading",
+    _reading,
+    channels=click.option("--channels", metavar="LIST", help="Those to use, from 1 or by name: 2, 1,3 or green."),
+    stack=click.option(
+        "--stack", metavar="HOW", help="For a Z-stack: a plane from 1, max, mean, min, time or channels."
+    ),
+    pixel_size=click.option(
+        "--pixel-size", metavar="SIZE", help="In place of the files' own: 0.25 (um), 30nm or 0.1x0.2."
+    ),
+    keep_data_bar=click.option("--keep-data-bar", is_flag=True, help="Search a microscope's panel of text too."),
+)
+_rules_options = gathered(
+    "rules",
+    _rules,
+    min_size=click.option("--min-size", metavar="SIZE", help="The least diameter that counts: 12 (px) or 2.5um."),
+    max_size=click.option("--max-size", metavar="SIZE", help="The greatest."),
+    border=click.option(
+        "--border",
+        type=click.Choice(["count", "measure", "drop"]),
+        default="count",
+        show_default=True,
+        help="Count objects that the border cuts; take them into the size statistics too; or do neither.",
+    ),
+    unit=click.option(
+        "--unit", type=click.Choice(list(DENSITY_UNITS)), default="um", show_default=True, help="Of the tables."
+    ),
 )
 results_options = together(
+    reading_options,
+    click.option("--include", type=PATH, metavar="PATH", help="Count only in these areas: a file or a folder."),
+    click.option("--exclude", type=PATH, metavar="PATH", help="Count nothing in these."),
+    _rules_options,
+    click.option(
+        "--export",
+        "exports",
+        multiple=True,
+        callback=lambda _, __, lists: [word for words in lists for word in _words(words.lower())],
+        metavar="LIST",
+        help="Also write any of xlsx, rois, geojson, coco and labels, or all.",
+    ),
     click.option("--overlays/--no-overlays", default=True, help="Draw a picture of each result.  [default: draw]"),
+    click.option("--overwrite", is_flag=True, help="Replace another job's results in the folder."),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster there."),
     click.option("-o", "--out", type=PATH, required=True, metavar="DIR", help="The folder for the results."),
 )
 search_options = together(
+    click.option("--template-image", type=PATH, metavar="FILE", help="The image that the outlines were drawn on."),
     click.option(
         "--scale", nargs=2, type=float, metavar="MIN MAX", help="A match's size over the template's.  [default: any]"
     ),
@@ -80,28 +165,22 @@ scene_options = together(
 
 
 def dots_options(required: bool) -> Callable[[Any], Any]:
-    about = "Holds STEM.csv for each image: x,y[,class]."
-    return click.option("--dots", type=PATH, required=required, metavar="DIR", help=about)
+    about = "A file of dots, or a folder with one for each image."
+    return click.option("--dots", type=PATH, required=required, metavar="PATH", help=about)
 
 
 def template_options(required: bool) -> Callable[[Any], Any]:
-    about = "An outline, as JSON. Give several to tell classes apart."
+    about = "A file of outlines. Give several to tell classes apart."
     return click.option(
         "--template", "templates", type=PATH, required=required, multiple=True, metavar="FILE", help=about
     )
 
 
-def model_from(path: Path | None, diameter: float | None, bias: float) -> Model | None:
-    from unclump.io.models import load_model
-
+def check_model_options(path: Path | None, diameter: float | None, bias: float) -> None:
     if (path is None) == (diameter is None):
         raise UnclumpError("give either --model FILE or, for a first count with no training, --diameter PX")
-    if path is None:
-        if bias:
-            raise UnclumpError("--bias needs a trained --model")
-        return None
-    model = load_model(path)
-    return replace(model, bias=model.bias + bias)
+    if path is None and bias:
+        raise UnclumpError("--bias needs a trained --model")
 
 
 def camera_from(video: bool, roi: Path | None, perspective: Path | None) -> Camera:

@@ -32,9 +32,22 @@ def report(rows: list[Row], out: Path, remark: str = "") -> None:
     failed = [row for row in rows if row.error]
     if len(failed) < len(rows):
         click.echo(f"{total_of(rows)}{remark}; see {out}")
+    if flagged := [row for row in rows if row.flag]:
+        more = f" (and {len(flagged) - 1} more; see the column flag)" if flagged[1:] else ""
+        click.echo(f"Check {flagged[0].image}, which is {flagged[0].flag}{more}")
     if failed:
         more = f" (and {len(failed) - 1} more; see {out / 'counts.csv'})" if failed[1:] else ""
         raise UnclumpError(failed[0].error + more)
+
+
+@contextmanager
+def batch_progress() -> Iterator[Progress]:
+    try:
+        with progress_bar() as progress:
+            yield progress
+    except KeyboardInterrupt:
+        click.echo("What is done is kept, and the same command takes it up.", err=True)
+        raise
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,29 +12,32 @@ from unclump.cli.options import (
     PATH,
     areas_options,
     camera_from,
+    check_model_options,
     dots_options,
     images_options,
-    model_from,
     model_options,
+    reading_options,
     scene_options,
     search_options,
     template_options,
 )
 from unclump.cli.output import progress_bar
 from unclump.errors import UnclumpError
+from unclump.reading import AS_STORED, Reading
 
 
 @click.command()
 @images_options
 @dots_options(required=False)
 @click.option(
-    "--outlines", type=PATH, metavar="DIR", help="Holds STEM.json for each image, in the form of the results."
+    "--outlines", type=PATH, metavar="PATH", help="A file of true outlines, or a folder with one for each image."
 )
 @areas_options
 @model_options
 @scene_options
 @template_options(required=False)
 @search_options
+@reading_options
 @click.option(
     "--radius",
     type=click.FloatRange(0, min_open=True),
@@ -61,6 +65,7 @@ def evaluate(
     roi: Path | None,
     perspective: Path | None,
     templates: tuple[Path, ...],
+    reading: Reading,
     radius: float | None,
     overlap: float,
     as_json: bool,
@@ -79,16 +84,22 @@ def evaluate(
     import json
 
     from unclump import api
+    from unclump.io.companions import load_examples
+    from unclump.io.folders import find_images
+    from unclump.io.models import load_model
 
-    if templates and any((model, diameter, bias, video, roi, perspective)):
+    if templates and any((model, bias, video, roi, perspective)):
         raise UnclumpError("give either --template, or a model and its options")
-    loaded = None if templates else model_from(model, diameter, bias)
-    examples = api.load_examples(images, dots, areas, outlines=outlines)
-    finder = (
-        api.matcher_for(templates, **search)
-        if templates
-        else api.choose_model([one.image for one in examples], loaded, diameter, camera_from(video, roi, perspective))
+    if not templates:
+        check_model_options(model, diameter, bias)
+    loaded, among = load_model(model) if model else None, find_images(images).values()
+    matcher = (
+        api.matcher_for(templates, diameter=diameter, reading=reading, among=among, **search) if templates else None
     )
+    habits = taught.habits if (taught := matcher or loaded) else AS_STORED
+    examples = load_examples(images, dots, areas, outlines=outlines, reading=reading, habits=habits)
+    biased, camera = loaded and replace(loaded, bias=loaded.bias + bias), camera_from(video, roi, perspective)
+    finder = matcher or api.choose_model([one.image for one in examples], biased, diameter, camera)
     with progress_bar() as progress:
         scores = api.evaluate(examples, finder, radius=radius, overlap=overlap, progress=progress)
     names = ["images", "true", "found", "count_error", "bias", "precision", "recall", "f1"] + ["iou"] * bool(outlines)

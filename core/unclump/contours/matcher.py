@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from unclump.contours.decision import first_choice, last_choice
 from unclump.contours.partition import Partition
 from unclump.contours.pattern import Pattern
 from unclump.contours.results import detections_of, scored
-from unclump.contours.scales import FIRST_SCALES, Scales, added, widened
+from unclump.contours.scales import FIRST_SCALES, Scales, added, ladder, widened
 from unclump.contours.search import Method, Search
 from unclump.contours.stages import Stages
 from unclump.contours.study import Study
@@ -22,12 +22,15 @@ from unclump.detections import Detections
 from unclump.dots import MAX_CLASSES
 from unclump.errors import UnclumpError
 from unclump.image import Image
-from unclump.progress import Progress, part, silent
+from unclump.progress import Progress, each, part, silent
+from unclump.reading import AS_STORED, Reading
+from unclump.units import enlargement
 
 _TASK = "Matching"
 _TOO_SMALL = 17.0  # working pixels; smaller objects call for a larger working image
 _MORE_ROUNDS = 2
-_SURE = 1.0  # log odds
+_SURE, _PLAIN = 1.0, 5.0  # log odds
+_MOST_MAGNIFICATIONS = 8  # that are kept ready
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +42,10 @@ class Matcher:
     min_score: float = 0.5
     seed: int = 0
     method: Method = field(default_factory=Method)
+    habits: Reading = AS_STORED  # the channels and the plane or projection that the templates were drawn on
     _studies: list[Study] = field(default_factory=list, init=False, repr=False)
     _sweeps: dict[float, list[Sweep]] = field(default_factory=dict, init=False, repr=False)  # for each zoom
+    _enlarged: dict[tuple[float, ...], Matcher] = field(default_factory=dict, init=False, repr=False)
 
     def __post_init__(self) -> None:
         if not 0 < len(self.templates) <= MAX_CLASSES:
@@ -57,6 +62,44 @@ class Matcher:
         """That of a disc with the area of the middling template."""
         return float(np.median([template.size for template in self.templates]) * 2 / np.sqrt(np.pi))
 
+    def diameter_in(self, image: Image) -> float:
+        return self.following(image).diameter
+
+    def enlarged(self, factors: Sequence[float]) -> Matcher:
+        """With each template studied, enlarged, and parted from its image."""
+        return self._with([study.enlarged(factor) for study, factor in zip(self.studies(), factors, strict=True)])
+
+    def detached(self) -> Matcher:
+        """One that needs the templates' images no more, and so can go to another machine."""
+        return self.enlarged([1.0] * len(self.templates))
+
+    def sized(self, diameter: float) -> Matcher:
+        """For objects that are so many pixels wide in every image."""
+        matcher = self.enlarged([diameter / self.diameter] * len(self.templates))
+        studies = [
+            replace(s, template=replace(s.template, pixel_size_um=None, to_scale=True)) for s in matcher.studies()
+        ]
+        return matcher._with(studies)
+
+    def following(self, image: Image) -> Matcher:
+        """At the image's magnification, for the templates whose own is known."""
+        factors = tuple(enlargement(template.pixel_size_um, image.pixel_size_um) for template in self.templates)
+        if set(factors) == {1}:
+            return self
+        if (matcher := self._enlarged.get(factors)) is None:
+            if len(self._enlarged) >= _MOST_MAGNIFICATIONS:
+                self._enlarged.clear()
+            try:
+                matcher = self._enlarged[factors] = self.enlarged(factors)
+            except UnclumpError as error:
+                raise UnclumpError(f"at the pixel size of {image.name}, {error}") from error
+        return matcher
+
+    def _with(self, studies: Sequence[Study]) -> Matcher:
+        matcher = replace(self, templates=[study.template for study in studies])
+        matcher._studies[:] = studies
+        return matcher
+
     def studies(self) -> list[Study]:
         """What the templates' own images teach. They are read at the first call."""
         if not self._studies:
@@ -67,12 +110,42 @@ class Matcher:
         return np.array([study.looks for study in self.studies()])
 
     def match(self, image: Image, progress: Progress = silent) -> Detections:
-        return self._run(image, progress)[0]
+        return self._explained(image, progress)[0]
 
     def explain(self, image: Image, progress: Progress = silent) -> tuple[Detections, Stages]:
         """The matches, and the steps that led to them."""
-        found, search, partition, reported = self._run(image, progress)
+        found, search, partition, reported = self._explained(image, progress)
         return found, Stages.of(search, partition, reported)
+
+    def _explained(self, image: Image, progress: Progress) -> tuple[Detections, Search, Partition, np.ndarray]:
+        matcher, image = self.following(image), image.scene
+        if self.ranges.scale or all(template.to_scale for template in self.templates):
+            return matcher._run(image, progress)
+        factor = matcher._drawings_factor(image, part(progress, _TASK, 0, 0.5))
+        factors = [1.0 if template.to_scale else factor for template in self.templates]
+        found, search, partition, reported = matcher.enlarged(factors)._run(image, part(progress, _TASK, 0.5, 1))
+        assert found.placements
+        by_class = dict(zip((template.name for template in self.templates), factors, strict=True))
+        scales = found.placements.scales * np.array([by_class[name] for name in found.class_names])[found.classes]
+        return replace(found, placements=replace(found.placements, scales=scales)), search, partition, reported
+
+    def _drawings_factor(self, image: Image, progress: Progress) -> float:
+        """How much to enlarge the templates that are not to scale: to where sure matches explain the most edge."""
+        drawings = self._with([study for study in self.studies() if not study.template.to_scale])
+        best, best_factor = 0.0, 1.0
+        for factor in each(ladder(drawings.diameter, image.width, image.height), _TASK, progress):
+            try:
+                tried = drawings.enlarged([factor] * len(drawings.templates))
+            except UnclumpError:  # too thin to be seen
+                break
+            choice = first_choice(tried._begin(image, FIRST_SCALES, part(progress, _TASK, 0, 0)))
+            odds, factors = choice.odds[choice.chosen], factor * np.abs(choice.candidates.turns[choice.chosen])
+            evidence = float((odds.clip(0, _PLAIN) * factors)[odds > _SURE].sum())
+            if evidence > best:
+                best, best_factor = evidence, float(np.median(factors[odds > _SURE]))
+            elif best and evidence > 0:
+                break
+        return best_factor
 
     def _run(self, image: Image, progress: Progress) -> tuple[Detections, Search, Partition, np.ndarray]:
         search = self.search(image, progress)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -12,6 +12,7 @@ from unclump.contours.snap import snapped
 from unclump.contours.strips import strips_of
 from unclump.contours.template import Template
 from unclump.contours.view import View, three_colours, working_zoom
+from unclump.errors import UnclumpError
 from unclump.geometry import Rect
 from unclump.rings import inward, largest_part, mask_of, rect_around, region_of, rings_of, smoothed, spaced
 
@@ -35,7 +36,9 @@ class Study:
     def of(cls, template: Template) -> Study:
         if template.image is None:
             return cls(template, template.rings, 0.0, np.zeros(3), np.full((3, 3), np.nan))
-        rect = rect_around(template.rings[0], int(_SURROUNDINGS * template.size)).within(template.image.rect)
+        rect = rect_around(template.rings[0], int(_SURROUNDINGS * template.size)).within(template.image.scene.rect)
+        if not rect.width * rect.height:
+            raise UnclumpError(f"the outline lies on or under the data bar of {template.image.name}")
         image, corner, zoom = template.image.cut(rect), complex(*rect.corner), working_zoom([template], (1, 1))
         drawn = [ring - corner for ring in template.rings]
         contrast = _contrast(three_colours(image.read()), drawn, template.width)
@@ -59,6 +62,10 @@ class Study:
         looks = strips_of(view, pattern, pattern.points[None] + pattern.origin, np.ones(1))[1][0]
         offset = float(np.mean(np.concatenate(offsets))) / zoom
         return cls(template, [view.to_image(ring) + corner for ring in rings], offset, contrast, looks)
+
+    def enlarged(self, factor: float) -> Study:
+        rings = [ring * factor for ring in self.rings]
+        return replace(self, template=self.template.enlarged(factor), rings=rings, offset=self.offset * factor)
 
 
 def _contrast(pixels: np.ndarray, rings: list[np.ndarray], width: float) -> np.ndarray:

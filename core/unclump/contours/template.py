@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import shapely
@@ -11,6 +11,7 @@ from unclump.dots import DEFAULT_CLASS
 from unclump.errors import UnclumpError
 from unclump.image import Image
 from unclump.rings import largest_part, region_of, rings_of, to_complex
+from unclump.units import side_of
 
 MAX_VERTICES = 100_000
 MAX_HOLES = 4  # the largest are matched
@@ -30,6 +31,8 @@ class Template:
     image: Image | None = None  # the one that it was drawn on
     holes: tuple[np.ndarray, ...] = ()
     name: str = DEFAULT_CLASS  # the class of its matches
+    pixel_size_um: float | None = None  # at which it was drawn; by default its image's
+    to_scale: bool = True  # False for a drawing, whose size says nothing of the objects'
     shape: shapely.Polygon = field(init=False, repr=False)  # what was meant: one piece, with no crossings
 
     def __post_init__(self) -> None:
@@ -37,6 +40,8 @@ class Template:
         object.__setattr__(self, "outline", rings[0])
         object.__setattr__(self, "holes", tuple(rings[1:]))
         object.__setattr__(self, "shape", _untangled(rings))
+        if self.image and not self.pixel_size_um:
+            object.__setattr__(self, "pixel_size_um", side_of(self.image.pixel_size_um))
         if self.size < SMALLEST_SIZE:
             raise UnclumpError(
                 f"the outline is too small: it holds {self.size**2:.0f} pixels, and needs {SMALLEST_SIZE**2:.0f}"
@@ -59,6 +64,11 @@ class Template:
     @property
     def rings(self) -> list[np.ndarray]:
         return rings_of(self.shape)
+
+    def enlarged(self, factor: float) -> Template:
+        """As if it were drawn at so many times the magnification, on no image."""
+        holes, side = tuple(hole * factor for hole in self.holes), self.pixel_size_um and self.pixel_size_um / factor
+        return replace(self, outline=self.outline * factor, image=None, holes=holes, pixel_size_um=side)
 
 
 def _checked(ring: np.ndarray) -> np.ndarray:

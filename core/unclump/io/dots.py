@@ -1,77 +1,75 @@
-"""Files of dots, and of the areas that are fully dotted."""
+"""Files of dots, of outlines, and of the areas that are fully dotted, as they lie on an image."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+import shapely
 
 from unclump.dots import Dots
 from unclump.errors import UnclumpError
-from unclump.geometry import Rect
-from unclump.io.tables import read_table, write_table
+from unclump.image import Image
+from unclump.io.annotations import ELSEWHERE, Annotations, Mark, Wanted
+from unclump.io.formats import read_annotations
+from unclump.io.tables import Columns, write_table
 
 
-def read_dots(path: str | Path) -> Dots:
-    """A table with the columns x and y, and perhaps class. One with no rows stands for an empty image."""
-    table = read_table(Path(path), ("x", "y"))
-    names = table.texts("class") if "class" in table.header else {}
-    if not any(names.values()):
-        return Dots(table.numbers("x", "y"))
-    for line, name in names.items():
-        if not name:
-            raise UnclumpError(f"{path}, line {line}: this dot has no class, but others do")
-    return Dots(table.numbers("x", "y"), list(names.values()))
+def marks_on(annotations: Annotations, image: Image | None, wanted: Wanted, name: str | None = None) -> list[Mark]:
+    """The marks on that image's frame and planes. An area that names no frame lies on them all."""
+    if image is None and len(annotations.by_image) > 1:
+        raise UnclumpError(f"{annotations.path} covers {len(annotations.by_image)} images; say which one is meant")
+    marks = annotations.only(wanted).on(image, name).marks
+    if image is None:
+        return list(marks)
+    frames = frames_of(annotations, marks, image, wanted)
+    return [mark for mark, frame in zip(marks, frames, strict=True) if frame in (None, image.frame)]
+
+
+def areas_on(annotations: Annotations, image: Image | None, name: str | None = None) -> list[shapely.Geometry]:
+    return [mark.region for mark in marks_on(annotations, image, "areas", name)]
+
+
+def frames_of(annotations: Annotations, marks: Sequence[Mark], image: Image, wanted: Wanted) -> list[int | None]:
+    """The frame of the image's file that each mark lies on."""
+    known = {place: place.frame_of(image) for place in {mark.place for mark in marks}}
+    count = image.source.frames(image.reading) if image.source else 1
+    if wanted != "areas" and count > 1 and None in known.values():
+        raise UnclumpError(
+            f"{annotations.path} does not say which of the {count} frames each is on; add a column frame"
+        )
+    if any(frame is not None and not ELSEWHERE <= frame < count for frame in known.values()):
+        last = max(frame for frame in known.values() if frame is not None)
+        raise UnclumpError(f"{annotations.path} has marks on frame {last}, but the last of {image.name} is {count - 1}")
+    return [known[mark.place] for mark in marks]
+
+
+def dots_of(marks: Sequence[Mark], path: Path) -> Dots:
+    names = [mark.name for mark in marks if mark.name]
+    if 0 < len(names) < len(marks):
+        raise UnclumpError(f"{path}: {len(marks) - len(names)} of its {len(marks)} dots have no class, but others do")
+    return Dots(shapely.get_coordinates([mark.shape for mark in marks]), names or None)
+
+
+def read_dots(path: str | Path, image: Image | None = None) -> Dots:
+    """The dots in a file of any format. The `image` settles their unit and rotation, and which are its own."""
+    return dots_of(marks_on(read_annotations(path, "dots"), image, "dots"), Path(path))
+
+
+def read_areas(path: str | Path, image: Image | None = None) -> list[shapely.Geometry]:
+    """The rectangles, polygons or mask in a file of any format."""
+    return areas_on(read_annotations(path, "areas"), image)
 
 
 def write_dots(path: str | Path, dots: Dots) -> None:
-    rows = (
-        {"x": x, "y": y, "class": name} for (x, y), name in zip(dots.points.round(2).tolist(), dots.names, strict=True)
-    )
-    write_table(Path(path), ("x", "y") if dots.classes is None else ("x", "y", "class"), rows)
-
-
-def read_areas(path: str | Path) -> list[np.ndarray]:
-    """Rectangles (x, y, width, height; x and y are the top left pixel) or the corners of polygons (area, x, y)."""
-    table = read_table(Path(path), ("x", "y"))
-    if {"width", "height"} <= set(table.header):
-        boxes = table.numbers("x", "y", "width", "height")
-        if (boxes[:, 2:] <= 0).any():
-            raise UnclumpError(f"{path} has a rectangle with no width or no height")
-        return [Rect(x, y, x + width, y + height).ring for x, y, width, height in boxes]
-    if not table.rows:
-        return []
-    if "area" not in table.header:
-        raise UnclumpError(f"{path} needs the columns x, y, width and height, or area, x and y")
-    polygons: dict[str, list[np.ndarray]] = {}
-    for name, corner in zip(table.texts("area").values(), table.numbers("x", "y"), strict=True):
-        polygons.setdefault(name, []).append(corner)
-    for name, corners in polygons.items():
-        if len(corners) < 3:
-            raise UnclumpError(f"{path}: area {name} has fewer than three corners")
-    return [np.array(corners) for corners in polygons.values()]
+    x, y = dots.points.round(2).T
+    header = ("x", "y") if dots.classes is None else ("x", "y", "class")
+    write_table(Path(path), header, [{"x": x, "y": y, "class": dots.names}], dots.names)
 
 
 def write_areas(path: str | Path, areas: Sequence[np.ndarray]) -> None:
-    rows = ({"area": n, "x": x, "y": y} for n, area in enumerate(areas, 1) for x, y in area.round(2).tolist())
-    write_table(Path(path), ("area", "x", "y"), rows)
-
-
-def tables_for(names: Iterable[str], folder: str | Path, suffix: str = ".csv") -> dict[str, Path | None]:
-    """The table in `folder` for each image name: SUBFOLDER/NAME.csv, SUBFOLDER/STEM.csv or STEM.csv, in any case."""
-    folder = Path(folder)
-    if not folder.is_dir():
-        raise UnclumpError(f"{folder} is not a folder")
-    files = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.suffix.lower() == suffix}
-    files = {name.casefold(): path for name, path in files.items()} | files
-    tables: dict[str, Path | None] = {}
-    claimed: dict[Path, str] = {}
-    for name in names:
-        options = [stem + suffix for stem in (name, Path(name).with_suffix("").as_posix(), Path(name).stem)]
-        table = tables[name] = next((files[key] for o in options for key in (o, o.casefold()) if key in files), None)
-        if table and claimed.setdefault(table, name) != name:
-            raise UnclumpError(
-                f"{table} could be for {claimed[table]} or for {name}; name it {name}{suffix} or the like"
-            )
-    return tables
+    blocks: Iterator[Columns] = (
+        {"area": [n] * len(area), "x": area[:, 0].round(2), "y": area[:, 1].round(2)} for n, area in enumerate(areas, 1)
+    )
+    write_table(Path(path), ("area", "x", "y"), blocks)

@@ -2,43 +2,88 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import secrets
-from collections.abc import Iterator
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
-from unclump.errors import UnclumpError
+import msgspec
+
+from unclump.errors import Cancelled, UnclumpError
 
 MAX_TEXT_BYTES = 200_000_000
+MAX_ARCHIVE_BYTES = 2_000_000_000  # unpacked
+MAX_ARCHIVE_FILES = 1_000_000
+DRAFTS = ".unclump-*.part"
+
+
+def check_size(path: Path) -> None:
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise UnclumpError(f"{path} is over the limit of {MAX_TEXT_BYTES // 10**6} MB for a file of dots or outlines")
 
 
 def read_text(path: Path) -> str:
     """A text file in any encoding."""
     from charset_normalizer import from_path
 
-    if path.stat().st_size > MAX_TEXT_BYTES:
-        raise UnclumpError(
-            f"{path} is over the limit of {MAX_TEXT_BYTES // 10**6} MB for a table or a list of outlines"
-        )
+    check_size(path)
     text = from_path(path).best()
     if text is None:
         raise UnclumpError(f"{path} is not a text file")
     return str(text)
 
 
-def write_file(path: Path, content: bytes) -> None:
-    """Replace `path` in one step, making its folder if need be."""
-    draft = path.parent / f".{secrets.token_hex(6)}.part"
+def open_archive(path: Path) -> zipfile.ZipFile:
+    """A zip file that unpacks within the limits."""
+    archive = zipfile.ZipFile(path)
+    members = archive.infolist()
+    if len(members) > MAX_ARCHIVE_FILES or sum(member.file_size for member in members) > MAX_ARCHIVE_BYTES:
+        archive.close()
+        raise UnclumpError(
+            f"{path} unpacks to more than the limit of {MAX_ARCHIVE_BYTES // 10**9} GB or {MAX_ARCHIVE_FILES:,} files"
+        )
+    return archive
+
+
+def sha256_of(path: Path) -> str:
+    with decoding(path, "a file"), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def writing(path: Path, durable: bool = False) -> Iterator[BinaryIO]:
+    """A draft that replaces `path` in one step if all goes well. One that is `durable` survives a power cut too."""
+    draft = path.parent / DRAFTS.replace("*", secrets.token_hex(6))
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
-            draft.write_bytes(content)
+            with draft.open("w+b") as file:
+                yield file
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise UnclumpError(f"cannot write {path}: {error.strerror}") from error
+        raise UnclumpError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+def write_file(path: Path, content: bytes, durable: bool = False) -> None:
+    with writing(path, durable) as file:
+        file.write(content)
+
+
+def write_list(file: BinaryIO, blocks: Iterable[Sequence[object]]) -> None:
+    """One JSON list, without holding more than a block of its items."""
+    file.write(b"[")
+    for number, block in enumerate(filter(None, blocks)):
+        file.write(b"," * bool(number) + msgspec.json.encode(block)[1:-1])
+    file.write(b"]")
 
 
 def check_writable(path: Path) -> None:
@@ -49,13 +94,16 @@ def check_writable(path: Path) -> None:
 
 
 @contextmanager
-def reading(path: Path, kind: str) -> Iterator[None]:
+def decoding(path: Path, kind: str) -> Iterator[None]:
     """Turn whatever a decoder raises on a damaged file into one line."""
     try:
         yield
-    except UnclumpError:
+    except (UnclumpError, Cancelled):
         raise
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise UnclumpError(f"cannot read {path}: {error.strerror}") from error
+    except MemoryError as error:
+        raise UnclumpError(f"there is not enough memory to read {path}") from error
     except Exception as error:
-        raise UnclumpError(f"{path} is damaged or is not {kind}: {' '.join(str(error).split())[:120]}") from error
+        cause = " ".join(str(error).replace(repr(str(path)), "").split())[:120] or type(error).__name__
+        raise UnclumpError(f"{path} is damaged or is not {kind}: {cause}") from error

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import io
 import zipfile
 from pathlib import Path
@@ -13,7 +14,8 @@ import numpy as np
 from unclump import __version__
 from unclump.errors import UnclumpError
 from unclump.evaluation import Score
-from unclump.io.files import check_writable, reading, write_file
+from unclump.io.files import check_writable, decoding, open_archive, writing
+from unclump.reading import Reading
 from unclump.regions.camera import Camera
 from unclump.regions.learned import LearnedSurface
 from unclump.regions.model import Model
@@ -22,7 +24,6 @@ from unclump.regions.view import Viewer
 
 FORMAT_VERSION = 1
 SUFFIX = ".unclump"
-MAX_MODEL_BYTES = 2_000_000_000  # unpacked
 _DESCRIPTION = "model.json"
 _Positive = Annotated[float, msgspec.Meta(gt=0)]
 
@@ -42,6 +43,10 @@ class _Description(_Header):
     class_names: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
     dots: int
     held_out: Score | None
+    seed: int = 0
+    pixel_size_um: _Positive | None = None
+    channels: tuple[int | str, ...] | None = None
+    stack: int | str | None = None
 
 
 def check_model_path(path: str | Path) -> None:
@@ -55,9 +60,28 @@ def check_model_path(path: str | Path) -> None:
 def save_model(model: Model, path: str | Path) -> None:
     """Write the model as one file, whole or not at all."""
     check_model_path(path)
+    description, arrays = _parts(model)
+    with writing(Path(path), durable=True) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        with archive.open(_DESCRIPTION, "w") as member:
+            member.write(msgspec.json.format(msgspec.json.encode(description)))
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w") as member:
+                np.save(member, array, allow_pickle=False)
+
+
+def fingerprint(model: Model) -> str:
+    """A hash that is the same for the same model, whether or not it has been through a file."""
+    description, arrays = _parts(model)
+    digest = hashlib.sha256(msgspec.json.encode(msgspec.structs.replace(description, made_by="")))
+    for name in sorted(arrays):
+        digest.update(np.ascontiguousarray(arrays[name]).data)
+    return digest.hexdigest()
+
+
+def _parts(model: Model) -> tuple[_Description, dict[str, np.ndarray]]:
     viewer, surface = model.viewer, model.surface
     arrays = {"tuples": model.tuples, "gains": viewer.gains, "background": viewer.background}
-    arrays |= {"roi": viewer.camera.roi, "perspective": viewer.camera.perspective}
+    arrays |= {"roi": viewer.camera.roi, "perspective": viewer.camera.perspective, "looks": model.looks}
     if isinstance(surface, LearnedSurface):
         arrays |= {f"network/{name}": array for name, array in surface.weights.items()}
     else:
@@ -74,24 +98,18 @@ def save_model(model: Model, path: str | Path) -> None:
         class_names=model.class_names,
         dots=model.dots,
         held_out=model.held_out,
+        seed=model.seed,
+        pixel_size_um=viewer.pixel_size_um,
+        channels=tuple(model.habits.channels or ()) or None,
+        stack=model.habits.stack,
     )
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
-        with archive.open(_DESCRIPTION, "w") as member:
-            member.write(msgspec.json.format(msgspec.json.encode(description)))
-        for name, array in arrays.items():
-            if array is not None:
-                with archive.open(f"{name}.npy", "w") as member:
-                    np.save(member, array, allow_pickle=False)
-    write_file(Path(path), content.getvalue())
+    return description, {name: array for name, array in arrays.items() if array is not None}
 
 
 def load_model(path: str | Path) -> Model:
     """Read a model that `save_model` wrote, in this version or an earlier one."""
     path = Path(path)
-    with reading(path, "an Unclump model"), zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_MODEL_BYTES:
-            raise UnclumpError(f"{path} unpacks to more than the limit of {MAX_MODEL_BYTES // 10**9} GB for a model")
+    with decoding(path, "an Unclump model"), open_archive(path) as archive:
         text = archive.read(_DESCRIPTION)
         if msgspec.json.decode(text, type=_Header).version > FORMAT_VERSION:
             raise UnclumpError(f"{path} was saved by a newer Unclump than this one, {__version__}; please upgrade")
@@ -106,9 +124,8 @@ def load_model(path: str | Path) -> Model:
                 raise ValueError(f"{name} holds values that are not numbers")
 
         camera = Camera(about.video, arrays.get("roi"), arrays.get("perspective"))
-        viewer = Viewer(
-            about.diameter, about.zoom, arrays["gains"], camera, arrays["background"] if about.video else None
-        )
+        background = arrays["background"] if about.video else None
+        viewer = Viewer(about.diameter, about.zoom, arrays["gains"], camera, background, about.pixel_size_um)
         surface: LearnedSurface | RawSurface
         if about.surface == "learned":
             weights = {name.removeprefix("network/"): a for name, a in arrays.items() if name.startswith("network/")}
@@ -121,4 +138,7 @@ def load_model(path: str | Path) -> Model:
             surface = RawSurface(viewer.working_diameter, mix, arrays.get("words"), (tallness, across, down))
         if arrays["tuples"].shape[1:] != (surface.feature_count,):
             raise ValueError("its tuple weights do not fit its surface")
-        return Model(viewer, surface, arrays["tuples"], about.bias, about.class_names, about.dots, about.held_out)
+        learned = about.bias, about.class_names, about.dots, about.held_out, about.seed
+        return Model(
+            viewer, surface, arrays["tuples"], *learned, Reading(about.channels, about.stack), arrays.get("looks")
+        )

@@ -1,4 +1,4 @@
-"""CSV tables, as spreadsheets save them."""
+"""Tables, as spreadsheets save them: CSV with any separator, and XLSX."""
 
 from __future__ import annotations
 
@@ -6,96 +6,192 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import islice
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from unclump.errors import UnclumpError
-from unclump.io.files import read_text, reading, write_file
+from unclump.io.files import MAX_TEXT_BYTES, decoding, open_archive, read_text, writing
 
-_SEPARATORS = ",;\t| "
-_HEADER_WITHIN = 50  # lines
+Columns = Mapping[str, np.ndarray | Sequence[object]]  # of equal length; NaN and None are empty cells
+Grid = Iterator[tuple[int, list[str]]]  # rows, with their line numbers
+
+_SEPARATORS = ";\t|, "
+_HEADER_WITHIN = 50  # rows
+_MOST_COLUMNS = 2000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")  # thousands, or three decimals
+_GROUPED_PLAINLY = re.compile(r"[-+]?[1-9]\d{0,2}(?:([.,])\d{3})+(?!\1)[.,]\d+")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
-    """The rows under a header, by line number."""
+    """The rows under a header, by line number. Columns go by their numbers."""
 
     path: Path
-    header: list[str]
+    header: list[str]  # as it is written; empty if there is none
     rows: dict[int, list[str]]
-    separator: str
+    separator: str  # empty for a workbook
+    sheet: str = ""
 
-    def column(self, *names: str) -> str | None:
+    @cached_property
+    def names(self) -> list[str]:
+        return list(map(column_name, self.header))
+
+    def column(self, *names: str) -> int | None:
         """The first of these names that the table has."""
-        return next((name for name in names if name in self.header), None)
-
-    def texts(self, name: str) -> dict[int, str]:
-        if self.header.count(name) > 1:
+        name = next((name for name in names if name in self.names), None)
+        if name is not None and self.names.count(name) > 1:
             raise UnclumpError(f"{self.path} has two columns named {name}")
-        at = self.header.index(name)
-        cells = {line: row[at].strip() if at < len(row) else "" for line, row in self.rows.items()}
-        return {
-            line: cell[1:] if cell[:1] == "'" and cell[1:].startswith(_FORMULA_STARTS) else cell
-            for line, cell in cells.items()
-        }
+        return None if name is None else self.names.index(name)
 
-    def numbers(self, *names: str) -> np.ndarray:
-        """Some columns, as (rows, columns). A comma is a decimal point."""
-        return np.array(
-            [[self._number(line, name, cell) for line, cell in self.texts(name).items()] for name in names]
-        ).T
+    def texts(self, column: int) -> list[str]:
+        cells = (row[column].strip() if column < len(row) else "" for row in self.rows.values())
+        return [cell[1:] if cell[:1] == "'" and cell[1:].startswith(_FORMULA_STARTS) else cell for cell in cells]
 
-    def _number(self, line: int, name: str, cell: str) -> float:
-        if self.separator == "," and re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell):
-            raise UnclumpError(f"{self.path}, line {line}: {cell} may have a decimal comma or a thousands comma")
-        try:
-            if math.isfinite(number := float(cell.replace(",", "."))):
-                return number
-        except ValueError:
-            pass
-        raise UnclumpError(f"{self.path}, line {line}: {name} is {repr(cell[:40]) if cell else 'empty'}, not a number")
+    def numbers(self, *columns: int, gaps: bool = False) -> np.ndarray:
+        """Some columns, as (rows, columns). With `gaps`, a cell may be empty or NaN."""
+        cells = [self.texts(column) for column in columns]
+        # A mark that is not followed by just three digits shows which is the decimal one.
+        plain = {mark for texts in cells for cell in texts for mark in re.findall(r"[.,](?=\d+$)(?!\d{3}$)", cell)}
+        values = np.empty((len(self.rows), len(columns)))
+        for at, (column, texts) in enumerate(zip(columns, cells, strict=True)):
+            for row, (line, cell) in enumerate(zip(self.rows, texts, strict=True)):
+                if (grouped := _GROUPED.fullmatch(cell)) and self._may_group(grouped[1], plain):
+                    mark = "comma" if grouped[1] == "," else "point"
+                    raise self.error(line, f"{cell} may have a decimal {mark} or a thousands {mark}")
+                values[row, at] = value = number_in(cell)
+                if math.isnan(value) and not (gaps and cell.casefold() in ("", "nan")):
+                    name = self.names[column] if self.header else f"column {column + 1}"
+                    raise self.error(line, f"{name} is {repr(cell[:40]) if cell else 'empty'}, not a number")
+        return values
 
+    def _may_group(self, mark: str, decimal_marks: set[str]) -> bool:
+        if decimal_marks or not self.separator:
+            return mark not in decimal_marks and (mark == "," or bool(self.separator))
+        return mark == "," == self.separator
 
-def read_table(path: Path, needed: Sequence[str]) -> Table:
-    """The table whose header has the `needed` names, in any case, under any title and with any separator."""
-    with reading(path, "a CSV table"):
-        lines = read_text(path).splitlines()
-        if not any(line.strip(_SEPARATORS) for line in lines):
-            return Table(path, list(needed), {}, ",")
-        for number, line in enumerate(lines[:_HEADER_WITHIN], 1):
-            for separator in _SEPARATORS:
-                header = [
-                    _column_name(cell)
-                    for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-                ]
-                if set(needed) <= set(header):
-                    reader = csv.reader(lines[number:], delimiter=separator, skipinitialspace=True)
-                    rows = {at: row for at, row in enumerate(reader, number + 1) if "".join(row).strip()}
-                    return _checked(Table(path, header, rows, separator))
-    raise UnclumpError(f"{path} has no header row with the columns {', '.join(needed)}")
+    def error(self, line: int, cause: str) -> UnclumpError:
+        return UnclumpError(f"{self.path}, {f'sheet {self.sheet}, row' if self.sheet else 'line'} {line}: {cause}")
 
 
-def _column_name(cell: str) -> str:
-    return re.sub(r"[\s_]*[(\[]?(px|pixels?)[)\]]?$", "", cell.strip("# \ufeff\xa0\t").casefold())
+def column_name(cell: str) -> str:
+    """In lower case, with one space for any run of marks between words."""
+    return " ".join(re.findall(r"%|[^\W_]+", re.sub(r"(?<=[a-z])(?=[XY]$)", " ", cell.strip()).casefold()))
 
 
-def _checked(table: Table) -> Table:
+def number_in(cell: str) -> float:
+    """With a point or a comma for its decimal mark. NaN if it is no number."""
+    text = re.sub(r"(?<=\d)[\s'\u2019](?=\d{3})", "", cell.strip().replace("\u2212", "-"))
+    if grouped := _GROUPED_PLAINLY.fullmatch(text):
+        text = text.replace(grouped[1], "")
+    try:
+        return number if math.isfinite(number := float(text.replace(",", "."))) and "_" not in text else math.nan
+    except ValueError:
+        return math.nan
+
+
+def read_tables(path: Path, is_header: Callable[[list[str]], bool], bare: Callable[[list[str]], bool]) -> list[Table]:
+    """Each sheet's table, under any title. It has a row whose names `is_header`, or starts at a row that is `bare`.
+
+    A file with nothing in it gives one table with no rows, and a file with no such table gives none.
+    """
+    with decoding(path, "a table"):
+        sheets = _sheets(path) if path.suffix.lower() in (".xlsx", ".xlsm") else [("", _splits(path))]
+        found = [_table_in(path, sheet, grids, is_header, bare) for sheet, grids in sheets]
+        tables = [table for table in found if table]
+    return [table for table in tables if table.header or table.rows] or (tables[:1] if all(found) else [])
+
+
+def _table_in(
+    path: Path,
+    sheet: str,
+    grids: Mapping[str, Callable[[], Grid]],
+    is_header: Callable[[list[str]], bool],
+    bare: Callable[[list[str]], bool],
+) -> Table | None:
+    def filled(separator: str) -> Grid:
+        return ((line, row) for line, row in grids[separator]() if "".join(row).strip(f"{_SEPARATORS}\xa0\x1a"))
+
+    tops = {separator: list(islice(filled(separator), _HEADER_WITHIN)) for separator in grids}
+    for separator, top in tops.items():
+        for number, (_, header) in enumerate(top, 1):
+            if is_header(list(map(column_name, header))):
+                rows = {line: row for line, row in islice(filled(separator), number, None) if row != header}
+                return _checked(Table(path, header, rows, separator, sheet), len(header))
+    for separator, top in tops.items():
+        if top and bare(top[0][1]):
+            return _checked(Table(path, [], dict(filled(separator)), separator, sheet), len(top[0][1]))
+    return None if any(tops.values()) else Table(path, [], {}, "", sheet)
+
+
+def _splits(path: Path) -> dict[str, Callable[[], Grid]]:
+    """A text file's rows, by each separator that it might have."""
+    with path.open("rb") as file:
+        if file.read(4) == b"\xd0\xcf\x11\xe0":
+            raise UnclumpError(f"{path} is an old Excel workbook; save it as XLSX or CSV")
+    text = read_text(path)
+
+    def split(separator: str) -> Grid:
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+        return ((reader.line_num, row) for row in reader if row)
+
+    return {separator: lambda by=separator: split(by) for separator in _SEPARATORS}  # type: ignore[misc]
+
+
+def _sheets(path: Path) -> list[tuple[str, dict[str, Callable[[], Grid]]]]:
+    import warnings
+
+    import openpyxl
+
+    open_archive(path).close()
+    sheets: dict[str, list[tuple[int, list[str]]]] = {}
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
+        for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
+            sheet.reset_dimensions()  # some programs state them wrongly
+            rows, size = sheets.setdefault(sheet.title, []), 0
+            for line, row in enumerate(sheet.iter_rows(values_only=True), 1):
+                rows.append((line, ["" if cell is None else str(cell) for cell in row[:_MOST_COLUMNS]]))
+                if (size := size + 8 * (len(row) + 1)) > MAX_TEXT_BYTES:
+                    raise UnclumpError(f"{path} is over the limit of {MAX_TEXT_BYTES // 8:,} cells in a sheet")
+    return [(title, {"": rows.__iter__}) for title, rows in sheets.items()]
+
+
+def _checked(table: Table, columns: int) -> Table:
+    """In a text file, more values than columns mean that a decimal comma was taken for a separator."""
     for line, row in table.rows.items():
-        if "".join(row[len(table.header) :]).strip():
-            raise UnclumpError(f"{table.path}, line {line}: {len(row)} values under {len(table.header)} column names")
+        if table.separator and "".join(row[columns:]).strip():
+            raise table.error(line, f"{len(row)} values under {columns} column names")
     return table
 
 
-def write_table(path: Path, header: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
-    """Write UTF-8 CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    text = io.StringIO()
-    lines = [header, *([row.get(name, "") for name in header] for row in rows)]
-    csv.writer(text, lineterminator="\n").writerows(
-        [f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell for cell in line]
-        for line in lines
-    )
-    write_file(path, text.getvalue().encode(errors="replace"))
+def write_table(path: Path, header: Sequence[str], blocks: Iterable[Columns], texts: Iterable[str] = ()) -> None:
+    """Write UTF-8 CSV from blocks of rows. Text that a spreadsheet would run as a formula gets a leading apostrophe.
+
+    Excel needs a byte-order mark to show anything but ASCII, so there is one if the header or `texts` call for it.
+    """
+    with writing(path) as file:
+        file.write(b"" if all(text.isascii() for text in (*header, *texts)) else "\ufeff".encode())
+        file.write(f"{','.join(map(_quoted, header))}\n".encode(errors="replace"))
+        for block in blocks:
+            empty = [""] * len(next(iter(block.values())))
+            rows = zip(*(_cells(block[name]) if name in block and empty else empty for name in header), strict=True)
+            file.write("".join([f"{row}\n" for row in map(",".join, rows)]).encode(errors="replace"))
+
+
+def _cells(column: np.ndarray | Sequence[object]) -> list[str]:
+    if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":  # JSON spells numbers ten times as fast
+        return msgspec.json.encode(column.tolist()).decode()[1:-1].replace("null", "").split(",")
+    return [_quoted(cell) if isinstance(cell, str) else "" if cell is None else str(cell) for cell in column]
+
+
+@lru_cache(1024)
+def _quoted(cell: str) -> str:
+    line = io.StringIO()
+    csv.writer(line).writerow([f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell, ""])
+    return line.getvalue().removesuffix(",\r\n")

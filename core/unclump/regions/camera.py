@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -48,6 +49,15 @@ class Camera:
     def sizes_at(self, points: np.ndarray) -> np.ndarray:
         """The relative size of an object at each point."""
         return np.ones(len(points)) if self.perspective is None else values_at(self.perspective, points)
+
+    @cached_property
+    def region(self) -> Any:
+        """The region of interest as a shapely geometry, if there is one."""
+        if self.roi is None:
+            return None
+        from unclump.rings import region_of_mask
+
+        return region_of_mask(self.roi)
 
     @cached_property
     def typical_size(self) -> float:

@@ -13,6 +13,7 @@ from unclump.image import Image
 from unclump.progress import Progress, each, silent
 from unclump.regions.inference import best_labelling, margins
 from unclump.regions.model import Model
+from unclump.regions.novelty import flag_for
 from unclump.regions.outlines import snapped
 from unclump.regions.survey import Survey
 
@@ -46,10 +47,12 @@ def choose(model: Model, survey: Survey, core: Rect) -> Found:
 
 def detect(image: Image, model: Model, progress: Progress = silent) -> Detections:
     """Every object that the model finds in the image."""
-    view, parts = model.viewer.look(image), [_NOTHING]
+    view, parts, searched = model.viewer.look(image), [_NOTHING], []
+    image = image.scene
     for tile, core in each(list(view.tiles()), "Counting", progress):
         if not is_blank(tile.colours):
             found = choose(model, model.surface.survey(tile), core)
+            searched.append(tile)
             parts.append(found._replace(centres=tile.to_image(found.centres)))
     found = Found(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -70,4 +73,6 @@ def detect(image: Image, model: Model, progress: Progress = silent) -> Detection
         class_names=model.class_names,
         pixel_size_um=image.pixel_size_um,
         trained=model.trained,
+        searched=model.viewer.camera.region,
+        flag=flag_for(searched, model.looks),
     )

@@ -10,6 +10,7 @@ import numpy as np
 from unclump.errors import UnclumpError
 from unclump.evaluation import Score
 from unclump.image import Image
+from unclump.reading import AS_STORED, Reading
 from unclump.regions.camera import Camera
 from unclump.regions.learned import LearnedSurface
 from unclump.regions.raw import RawSurface
@@ -27,6 +28,9 @@ class Model:
     class_names: tuple[str, ...]
     dots: int = 0  # how many it learned from
     held_out: Score | None = None  # on dots that it had not learned from when they were scored
+    seed: int = 0
+    habits: Reading = AS_STORED  # the channels and the plane or projection that it learned from
+    looks: np.ndarray | None = None  # a row for each tile that it learned from
 
     @property
     def trained(self) -> bool:
@@ -35,6 +39,9 @@ class Model:
     @property
     def diameter(self) -> float:
         return self.viewer.diameter
+
+    def diameter_in(self, image: Image) -> float:
+        return self.viewer.diameter_in(image)
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         """The score of each region for each tuple size."""

@@ -54,7 +54,7 @@ def pieces_of(number: int, example: Example, viewer: Viewer, class_names: Sequen
         corners -= 0.5 * np.sign(corners - corners.mean(0))  # OpenCV also fills the pixels that an edge runs through
         cv2.fillPoly(known, [np.rint(corners * 2**_SUBPIXEL).astype(np.int32)], 1, shift=_SUBPIXEL)
     if viewer.camera.roi is not None:
-        known &= view.mask(viewer.camera.roi)
+        known &= view.mask(viewer.camera.roi[: example.image.scene.height])
     left, top, width, height = cv2.boundingRect(known)
     classes, pieces = example.dots.kinds(class_names), []
     for tile, core in view.tiles(Rect(left, top, left + width, top + height)):

@@ -20,6 +20,7 @@ from unclump.regions.diameter import estimate_diameter
 from unclump.regions.fitting import PAPER, Run, fit_learned, fit_raw
 from unclump.regions.learned import LearnedSurface, planes
 from unclump.regions.model import Model
+from unclump.regions.novelty import looks_of
 from unclump.regions.pieces import Piece, pieces_of
 from unclump.regions.view import Viewer
 
@@ -62,7 +63,15 @@ def train(
         rays = _first_look(examples, pieces, replace(start, viewer=viewer), options, progress)
         if not viewer.camera.video and viewer.camera.perspective is None:  # other images will have another layout
             viewer = replace(viewer, camera=Camera())
-        model = replace(start, viewer=viewer, class_names=class_names, dots=dots)
+        model = replace(
+            start,
+            viewer=viewer,
+            class_names=class_names,
+            dots=dots,
+            seed=options.seed,
+            habits=examples[0].image.reading.habits,
+        )
+        model = replace(model, looks=looks_of(piece.view for piece in pieces))
         run = Run(model, pieces, np.random.default_rng(options.seed), part(progress, "Learning", 0.08, 1.0), hand_out)
         model = fit_raw(run, options.paper) if options.surface == "raw" else fit_learned(run, rays)
     run.progress("", 1.0)

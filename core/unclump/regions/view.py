@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,12 +13,14 @@ from unclump.exposure import channel_gains, normalised
 from unclump.geometry import Rect
 from unclump.image import Image, resize
 from unclump.regions.camera import Camera
+from unclump.units import enlargement, side_of
 
+T = TypeVar("T")
 WORKING_DIAMETERS = (9.0, 14.0)  # images are resampled until the typical object is this wide
 SMALLEST_DIAMETER = 2.0
 MAX_WORKING_VALUES = 600_000_000  # pixels times channels, at the working scale
 _TILE, _HALO = 640, 48  # working pixels; the halo is about as far as the network sees
-_BACKGROUND_FRAMES = 41
+BACKGROUND_FRAMES = 41
 _LEAST_FRAMES = 3
 _GAIN_IMAGES = 8
 
@@ -72,6 +75,7 @@ class Viewer:
     gains: np.ndarray  # one for each channel
     camera: Camera
     background: np.ndarray | None = None  # of a fixed camera, as View.colours
+    pixel_size_um: float | None = None  # at which the diameter and the zoom hold
 
     @classmethod
     def fitted(cls, images: Sequence[Image], diameter: float, camera: Camera) -> Viewer:
@@ -80,11 +84,10 @@ class Viewer:
         typical = diameter * camera.typical_size
         if not SMALLEST_DIAMETER <= typical < np.inf:
             raise UnclumpError(f"objects must be at least {SMALLEST_DIAMETER:g} pixels wide, not {typical:g}")
-        viewer = cls(
-            diameter, float(np.clip(typical, *WORKING_DIAMETERS)) / typical, np.ones(images[0].channels), camera
-        )
+        zoom = float(np.clip(typical, *WORKING_DIAMETERS)) / typical
+        viewer = cls(diameter, zoom, np.ones(images[0].channels), camera, pixel_size_um=pixel_side(images))
         if images[0].channels > 1:
-            viewer = replace(viewer, gains=channel_gains([viewer._pixels(i) for i in _spread(images, _GAIN_IMAGES)]))
+            viewer = replace(viewer, gains=channel_gains([viewer._pixels(i) for i in spread(images, _GAIN_IMAGES)]))
         if camera.video:
             if len(images) < _LEAST_FRAMES:
                 raise UnclumpError(f"a video's background takes at least {_LEAST_FRAMES} frames, not {len(images)}")
@@ -93,7 +96,7 @@ class Viewer:
                     raise UnclumpError(
                         f"{image.name} and {images[0].name} differ in size, so are not frames of one video"
                     )
-            frames = [viewer.look(image).colours for image in _spread(images, _BACKGROUND_FRAMES)]
+            frames = [viewer.look(image).colours for image in spread(images, BACKGROUND_FRAMES)]
             viewer = replace(viewer, background=np.median(frames, 0))
         return viewer
 
@@ -101,8 +104,14 @@ class Viewer:
     def working_diameter(self) -> float:
         return self.diameter * self.camera.typical_size * self.zoom
 
+    def diameter_in(self, image: Image) -> float:
+        """It follows the magnification, if both pixel sizes are known."""
+        return self.diameter * enlargement(self.pixel_size_um, image.pixel_size_um)
+
     def look(self, image: Image) -> View:
+        """All that lies above the data bar."""
         self.camera.check(image)
+        image = image.scene
         colours = normalised(self._pixels(image), self.gains, whole_numbers=image.dtype.kind in "ui")
         height, width = colours.shape[:2]
         change = sizes = None
@@ -111,22 +120,37 @@ class Viewer:
                 raise UnclumpError(f"{image.name} is not the size of the video that the model learned from")
             change = _change(colours, self.background)
         if self.camera.perspective is not None:
-            relative = self.camera.perspective[..., None].astype(np.float32) / self.camera.typical_size
+            relative = self.camera.perspective[: image.height, :, None].astype(np.float32) / self.camera.typical_size
             sizes = np.maximum(resize(relative, width, height)[..., 0], 0.05)
         return View(colours, change, sizes, np.array([width / image.width, height / image.height]), np.zeros(2))
 
     def _pixels(self, image: Image) -> np.ndarray:
-        if image.channels != len(self.gains):
-            plural = "s" * (image.channels != 1)
+        image, diameter = image.scene, self.diameter_in(image)
+        too_small = diameter * self.camera.typical_size < SMALLEST_DIAMETER
+        if diameter != self.diameter and (too_small or diameter > 2 * max(image.width, image.height)):
             raise UnclumpError(
-                f"{image.name} has {image.channels} channel{plural}, but the model needs {len(self.gains)}"
+                f"by its pixel size, {side_of(image.pixel_size_um):.3g} um, the model's objects would be "
+                f"{diameter:.3g} pixels wide in {image.name}; if that size is wrong, give --pixel-size"
             )
-        width, height = (max(1, round(side * self.zoom)) for side in (image.width, image.height))
+        zoom = self.zoom * (self.diameter / diameter)
+        width, height = (max(1, round(side * zoom)) for side in (image.width, image.height))
         if width * height * image.channels > MAX_WORKING_VALUES:
+            raise UnclumpError(f"{image.name} is too large for objects {diameter:g} pixels wide; count it in parts")
+        pixels = image.resized(width, height)
+        if len(self.gains) == 1 < image.channels and not np.ptp(pixels, axis=2).any():  # grey, saved as colour
+            return np.ascontiguousarray(pixels[..., :1])
+        if image.channels != len(self.gains):
+            have, remedy = f"{image.channels} channel{'s' * (image.channels != 1)}", "; pick them with --channels"
             raise UnclumpError(
-                f"{image.name} is too large for objects {self.diameter:g} pixels wide; count it in parts"
+                f"{image.name} has {have}, but the model needs {len(self.gains)}"
+                + remedy * (image.channels > len(self.gains))
             )
-        return image.resized(width, height)
+        return pixels
+
+
+def pixel_side(images: Sequence[Image]) -> float | None:
+    """The pixel size at which a diameter is stated: that of the first image that has one."""
+    return next(filter(None, (side_of(image.pixel_size_um) for image in images)), None)
 
 
 def _change(frame: np.ndarray, background: np.ndarray) -> np.ndarray:
@@ -143,6 +167,6 @@ def _change(frame: np.ndarray, background: np.ndarray) -> np.ndarray:
     return frame - (np.float32(gain) * background + np.float32(offset))
 
 
-def _spread(images: Sequence[Image], most: int) -> list[Image]:
-    """At most `most` of the images, evenly spaced."""
-    return [images[i] for i in np.unique(np.linspace(0, len(images) - 1, most).round().astype(int))]
+def spread(items: Sequence[T], most: int) -> list[T]:
+    """At most `most` of the items, evenly spaced."""
+    return [items[i] for i in np.unique(np.linspace(0, len(items) - 1, most).round().astype(int))]

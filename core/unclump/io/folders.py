@@ -1,0 +1,117 @@
+"""Finding the images in folders, and the file that goes with each."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
+from pathlib import Path, PurePosixPath
+
+from unclump.errors import UnclumpError
+from unclump.io.images import SUFFIXES, UNREAD
+
+Paths = str | Path | Iterable[str | Path]
+RUN_FILE = "run.json"
+RESULT_FOLDERS = ("objects", "overlays", "rois", "geojson", "labels")
+_AFFIXES = re.compile(  # that programs add to an image's name
+    r"(?<![^/])CellCounter_|[-_ .](RoiSet|rois?|results|dots|points|(cp_)?masks?|labels?)$", re.IGNORECASE
+)
+
+
+def holds_results(folder: Path) -> bool:
+    return (folder / RUN_FILE).is_file() and (folder / RESULT_FOLDERS[0]).is_dir()
+
+
+def find_images(paths: Paths) -> dict[str, Path]:
+    """The files, and the images in and under the folders, each named by its path from their common folder.
+
+    Unclump's own overlays and label images are left out. Files that cannot be read are kept, to be reported.
+    """
+    files: dict[Path, None] = {}
+    roots = []
+    for given in [paths] if isinstance(paths, str | Path) else paths:
+        path = Path(os.path.abspath(given))  # noqa: PTH100 - resolving would rename linked files
+        if not os.path.lexists(path):
+            raise UnclumpError(f"{given} does not exist")
+        roots.append(path if path.is_dir() else path.parent)
+        found = sorted(_images_under(path)) if path.is_dir() else [path]
+        if not found:
+            raise UnclumpError(f"{given} holds no images or videos")
+        files |= dict.fromkeys(found)
+
+    @cache
+    def is_result(folder: Path) -> bool:
+        return folder != folder.parent and (_is_result_folder(folder) or is_result(folder.parent))
+
+    inputs = [file for file in files if not is_result(file.parent)]
+    if not inputs:
+        raise UnclumpError(
+            "those are Unclump's own results; give the original images" if files else "no images were given"
+        )
+    return dict(zip(names_of(inputs, [root for root in roots if not is_result(root)]), inputs, strict=True))
+
+
+def names_of(files: Sequence[Path], folders: Sequence[Path] = ()) -> list[str]:
+    """Each file's path from the deepest folder that holds them all, and all of `folders`."""
+    common = os.path.commonpath([*folders, *(file.parent for file in files)])
+    return [file.relative_to(common).as_posix() for file in files]
+
+
+def _is_result_folder(folder: Path) -> bool:
+    return folder.name in RESULT_FOLDERS and holds_results(folder.parent)
+
+
+def _images_under(top: Path) -> Iterator[Path]:
+    """Linked folders are followed, once. A folder that cannot be listed stands for its images."""
+    seen, closed, within = set(), [], top.resolve()
+
+    def is_new(folder: Path) -> bool:
+        """A link back into the tree would name its images twice."""
+        real = folder.resolve()
+        if real in seen or (folder.is_symlink() and (real.is_relative_to(within) or within.is_relative_to(real))):
+            return False
+        seen.add(real)
+        return not folder.name.startswith(".") and not _is_result_folder(folder)
+
+    for place, folders, names in os.walk(top, onerror=lambda error: closed.append(error.filename), followlinks=True):
+        folders[:] = [name for name in sorted(folders) if is_new(Path(place, name))]
+        for name in names:
+            path = Path(place, name)
+            if name.lower().endswith((*SUFFIXES, *UNREAD)) and name[0] != "." and not path.is_fifo():
+                yield path
+    yield from map(Path, closed)
+
+
+def files_for(images: Mapping[str, Path], folder: str | Path, suffixes: Sequence[str]) -> dict[str, Path | None]:
+    """The file in `folder` for each image name: SUBFOLDER/NAME, SUBFOLDER/STEM, NAME or STEM, in any case.
+
+    Of those with the same stem, the one with the earliest of `suffixes` is taken.
+    """
+    folder, own = Path(folder), set(images.values())
+    if not folder.is_dir():
+        raise UnclumpError(f"{folder} is not a folder")
+    usable = [path for path in folder.rglob("*") if path.suffix.lower() in suffixes and path.name[0] != "."]
+    usable.sort(key=lambda path: (suffixes.index(path.suffix.lower()), path), reverse=True)
+    stems = {path.relative_to(folder).with_suffix("").as_posix(): path for path in usable}
+    bare = {_AFFIXES.sub("", stem).casefold(): path for stem, path in stems.items() if _AFFIXES.search(stem)}
+    stems = {stem.casefold(): path for stem, path in stems.items()} | stems
+    # An image goes with itself only if nothing else does.
+    stems = {stem: path for stem, path in stems.items() if stem.casefold() not in bare or path.absolute() not in own}
+    stems = bare | stems
+    files: dict[str, Path | None] = {}
+    claimed: dict[Path, str] = {}
+    for name in images:
+        options = (key for option in stems_of(name) for key in (option, option.casefold()))
+        file = files[name] = next((stems[key] for key in options if key in stems), None)
+        if file and file.absolute() != images[name] and claimed.setdefault(file, name) != name:
+            raise UnclumpError(f"{file} could be for {claimed[file]} or for {name}; name it {name}{file.suffix}")
+    return files
+
+
+def stems_of(name: str) -> list[str]:
+    """What an image may be called by a file that goes with it, the most exact first."""
+    path = PurePosixPath(name)
+    bare = path.with_suffix("")
+    forms = [path, bare, *([bare.with_suffix("")] if bare.suffix.lower() == ".ome" else [])]
+    return list(dict.fromkeys([*map(str, forms), *(form.name for form in forms)]))

@@ -1,0 +1,75 @@
+"""PNG, JPEG, BMP, WebP and GIF, still or animated."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+import PIL.Image
+
+from unclump.errors import UnclumpError
+from unclump.geometry import Rect
+from unclump.io.images.reel import Frames, Reel
+from unclump.orientation import Orientation
+from unclump.source import COLOURS, Source, kept
+
+MAX_DECODED_PIXELS = 500_000_000  # since these formats are decoded whole
+_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "WEBP")
+_ORIENTATION = 274  # the EXIF tag
+
+PIL.Image.MAX_IMAGE_PIXELS = None
+
+
+def open_picture(path: Path) -> Source:
+    with PIL.Image.open(path, formats=_FORMATS) as header:
+        size, kind = header.size, str(header.format).replace("MPO", "JPEG").replace("WEBP", "WebP")
+        if size[0] * size[1] > MAX_DECODED_PIXELS:
+            raise UnclumpError(f"{path} is over the limit of {MAX_DECODED_PIXELS:,} pixels; save it as a tiled TIFF")
+        times = 1 if kind == "JPEG" else getattr(header, "n_frames", 1)  # a phone adds previews and depth maps
+        orientation = Orientation.of(header.getexif().get(_ORIENTATION) if "exif" in header.info else 1)
+        layout = str(header.tile[0].args) if kind == "PNG" and times == 1 else ""
+        deep, is_palette = layout.endswith(";16B"), header.mode == "P"
+        has_alpha = header.mode.endswith("A") if deep else header.has_transparency_data
+        grey = layout.startswith("LA") or header.mode in ("1", "L", "LA", "I", "I;16")
+        if is_palette and times == 1:
+            grey = not np.ptp(np.reshape(header.getpalette() or [], (-1, 3)), axis=1).any()
+    mode = ("L" if grey else "RGB") + "A" * has_alpha
+
+    def pixels_of(picture: PIL.Image.Image) -> np.ndarray:
+        return np.atleast_3d(np.asarray(picture if picture.mode == mode else picture.convert(mode)))
+
+    def still() -> np.ndarray:
+        if deep or layout == mode:  # Pillow is slower, and would cut 16-bit colour to 8
+            import imagecodecs
+
+            return np.atleast_3d(imagecodecs.png_decode(path.read_bytes()))[..., : len(mode)]
+        with PIL.Image.open(path, formats=_FORMATS) as picture:
+            return pixels_of(picture)
+
+    def frames() -> Frames:
+        with PIL.Image.open(path, formats=_FORMATS) as picture:
+            for time in range(times):
+                picture.seek(time)
+                yield lambda: pixels_of(picture)
+
+    def indices() -> np.ndarray:
+        with PIL.Image.open(path, formats=_FORMATS) as picture:
+            return np.asarray(picture)
+
+    def decode(time: int, plane: int, rect: Rect) -> np.ndarray:
+        return whole()[rect.slices]
+
+    whole = kept(still)
+    return Source(
+        path,
+        kind,
+        size,
+        len(mode),
+        np.dtype(np.uint16 if deep else np.uint8),
+        decode if times == 1 else Reel(frames, size).decode,
+        times=times,
+        has_alpha=has_alpha,
+        orientation=orientation,
+        channel_names=() if grey else COLOURS,
+        indices=indices if is_palette else None,
+    )

@@ -1,0 +1,1 @@
+"""Sizes, shapes and brightnesses of what an engine found, and each image's statistics."""

@@ -1,0 +1,109 @@
+"""The pixels on which objects show: their mean values, and a label image. A pixel is inside if its centre is."""
+
+from __future__ import annotations
+
+import numpy as np
+from numba import njit
+
+from unclump.detections import Detections, Outlines
+from unclump.geometry import Rect, values_at
+from unclump.image import Image
+
+
+def visible_outlines(found: Detections) -> Outlines:
+    """The rings around what no other object lies on, in no order."""
+    if not (found.placements and len(found.placements.above)):
+        return found.outlines
+    import shapely
+
+    whole = found.outlines.regions()
+    shown = whole.copy()
+    for upper, lower in found.placements.above.tolist():
+        shown[lower] = shown[lower].difference(whole[upper])
+    rings = (shapely.get_rings(shapely.get_parts(region)) for region in shown)
+    return Outlines.from_rings([[shapely.get_coordinates(ring) for ring in own] for own in rings])
+
+
+def mean_values(image: Image, found: Detections) -> np.ndarray:
+    """(objects, channels), in the file's own values. NaN where an object shows on no pixel that has a value."""
+    outlines, sums = visible_outlines(found), np.zeros((2, len(found), image.channels))
+    for strip in image.rect.strips(image.channels):
+        if len(spans := _spans_in(outlines, strip)):
+            _add_up(np.array(image.fetch(strip), np.float32, order="C"), spans, sums)
+    return sums[0] / np.where(sums[1] > 0, sums[1], np.nan)
+
+
+def labels_in(rect: Rect, outlines: Outlines, centres: np.ndarray) -> np.ndarray:
+    """Object i's pixels hold i + 1. A shared one goes to the nearest centre, and each object has at least one."""
+    labels, centres = np.zeros((rect.height, rect.width), np.uint32), centres - rect.corner
+    _paint(labels, _spans_in(outlines, rect), centres)
+    here = np.flatnonzero(rect.seen_from(rect).holds(centres))
+    lost = here[values_at(labels, centres[here]) != here + 1]
+    if len(lost):
+        lost = lost[~np.isin(lost + 1, labels)]
+        x, y = np.floor(centres[lost] + 0.5).astype(int).T
+        labels[y, x] = lost + 1
+    return labels
+
+
+def _spans_in(outlines: Outlines, rect: Rect) -> np.ndarray:
+    starts = outlines.ring_starts.astype(int), outlines.object_starts.astype(int)
+    vertices = np.ascontiguousarray(outlines.vertices - rect.corner, float)
+    spans = np.empty((_spans(vertices, *starts, rect.width, rect.height, np.empty((0, 4), int)), 4), int)
+    _spans(vertices, *starts, rect.width, rect.height, spans)
+    return spans
+
+
+@njit(cache=True, nogil=True)
+def _spans(
+    vertices: np.ndarray, ring_starts: np.ndarray, object_starts: np.ndarray, width: int, height: int, spans: np.ndarray
+) -> int:
+    """Counts the runs of inside pixels, and fills `spans` with as many as fit: object, row, first and end column."""
+    count, crossings = 0, np.empty(len(vertices))
+    for number in range(len(object_starts) - 1):
+        top, bottom = float(height), -1.0
+        for at in range(ring_starts[object_starts[number]], ring_starts[object_starts[number + 1]]):
+            top, bottom = min(top, vertices[at, 1]), max(bottom, vertices[at, 1])
+        for row in range(max(0, int(np.ceil(top))), min(height, int(np.ceil(bottom)))):
+            found = 0
+            for ring in range(object_starts[number], object_starts[number + 1]):
+                before = ring_starts[ring + 1] - 1
+                for at in range(ring_starts[ring], ring_starts[ring + 1]):
+                    y, v = vertices[before, 1], vertices[at, 1]
+                    if (y <= row) != (v <= row):
+                        x = vertices[before, 0] + (row - y) / (v - y) * (vertices[at, 0] - vertices[before, 0])
+                        place, found = found, found + 1
+                        while place and crossings[place - 1] > x:
+                            crossings[place], place = crossings[place - 1], place - 1
+                        crossings[place] = x
+                    before = at
+            for pair in range(0, found - 1, 2):
+                first, end = max(0, int(np.ceil(crossings[pair]))), min(width, int(np.ceil(crossings[pair + 1])))
+                if first < end and count < len(spans):
+                    spans[count, 0], spans[count, 1], spans[count, 2], spans[count, 3] = number, row, first, end
+                count += first < end
+    return count
+
+
+@njit(cache=True, nogil=True)
+def _add_up(pixels: np.ndarray, spans: np.ndarray, sums: np.ndarray) -> None:
+    for span in range(len(spans)):
+        for channel in range(pixels.shape[2]):
+            total, count = 0.0, 0
+            for column in range(spans[span, 2], spans[span, 3]):
+                value = pixels[spans[span, 1], column, channel]
+                if np.isfinite(value):
+                    total, count = total + value, count + 1
+            sums[0, spans[span, 0], channel] += total
+            sums[1, spans[span, 0], channel] += count
+
+
+@njit(cache=True, nogil=True)
+def _paint(labels: np.ndarray, spans: np.ndarray, centres: np.ndarray) -> None:
+    for span in range(len(spans)):
+        own, y = spans[span, 0], spans[span, 1]
+        for x in range(spans[span, 2], spans[span, 3]):
+            rival = int(labels[y, x]) - 1
+            near = (x - centres[own, 0]) ** 2 + (y - centres[own, 1]) ** 2
+            if rival < 0 or near < (x - centres[rival, 0]) ** 2 + (y - centres[rival, 1]) ** 2:
+                labels[y, x] = own + 1
