@@ -59,7 +59,7 @@ def test_a_bad_file_has_no_count_and_an_empty_one_has_0(run):
         "n" * 8: "too long",
     }
     for name, cause in causes.items():
-        assert (rows[name]["count"], cause in rows[name]["error"], os.getcwd() in rows[name]["error"]) == (
+        assert (rows[name]["count"], cause in rows[name]["error"], str(Path.cwd()) in rows[name]["error"]) == (
             "",
             True,
             False,

@@ -31,6 +31,8 @@ def saved(tmp_path):
         ",row,col\n0,2,1.5\n1,40.25,30\n",
         '"","x","y"\n"1",1.5,2\n"2",30,40.25\n',
         "x_um,y_um,x_px,y_px\n9,9,1.5,2\n9,9,30,40.25\n",
+        "n,x,y\n1,1.5,2\n2,30,40.25\nTotal:,31.5,42.25\nMean,15.75,21.125\n",
+        "Plate 7\n\n1.5;2\n30;40.25\n",
         "x y\r1.5  2\r30 40.25\r",
     ],
 )
@@ -54,6 +56,8 @@ def test_a_table_with_no_rows_is_an_empty_image(saved, text):
         ("x,y\n1,5,2,5\n", "4 values under 2 column names"),
         ('x,y\n"1,234",5\n', "decimal comma or a thousands comma"),
         ("x;y\n1.234;5,5\n", "decimal point or a thousands point"),
+        ("x;y\n1.234;56\n", "decimal point or a thousands point"),
+        ("size,mass\n1,2\n", "no header row"),
         ("x,y,x\n1,2,3\n", "two columns named x"),
         ("x,y,class\n1,2,live\n3,4,\n", "line 3: this dot has no class"),
     ],
@@ -94,7 +98,7 @@ def test_a_workbook_has_its_dots_on_any_sheet_or_on_one_for_each_image(tmp_path)
         book.save(path)
         assert unclump.read_dots(path, blank("a.png")).points.tolist() == [[1.234, 2.5]]
     assert unclump.read_dots(path, blank("b.png")).points.tolist() == [[7, 8]]
-    with pytest.raises(unclump.UnclumpError, match="covers 2 images, and c.png is not among them"):
+    with pytest.raises(unclump.UnclumpError, match=r"covers 2 images, and c\.png is not among them"):
         unclump.read_dots(path, blank("c.png"))
 
 
@@ -124,6 +128,7 @@ def test_one_table_may_cover_several_images(saved):
         ("x,y,Label\n1,1,a\n2,2,b\n3,3,a\n4,4,a\n", ["a", "b", "a", "a"]),
         ("label,centroid-0,centroid-1\n1,1,1\n2,2,2\n", None),
         ("x,y,class\n1,1,2.0\n2,2,2\n", ["2", "2"]),
+        ("x,y,class\n1,1,Trüb  a\n2,2,tru\u0308b A\n", ["Trüb a"] * 2),
         ("1,1,live\n2,2,dead\n", ["live", "dead"]),
     ],
 )

@@ -234,7 +234,11 @@ def test_coco_masks_read_as_pycocotools_packs_them():
 
 def test_qupaths_detections_are_the_objects_and_not_the_annotation_around_them():
     def feature(kind, side):
-        properties = {"objectType": kind, "classification": {"names": ["Tumor", "Positive"]}}
+        properties = {
+            "objectType": kind,
+            "classification": {"names": ["Tumor", "Positive"]},
+            "measurements": {"a": np.nan},
+        }
         return {
             "type": "Feature",
             "geometry": shapely.box(0, 0, side, side).__geo_interface__,
@@ -254,7 +258,7 @@ def test_qupaths_detections_are_the_objects_and_not_the_annotation_around_them()
         ('<path d="M0 0h30v30h-30zM10 10h10v10h-10z"/><path d="M0 0L9 9" stroke="red"/>', [900]),
         ('<defs><polygon id="a" points="0,0 20,0 0,20"/></defs><use href="#a"/><use href="#a" x="40"/>', [200, 200]),
         (
-            '<rect width="9" height="9" display="none"/><rect width="8" height="8"/><path d="M0 0h24v24H0z" fill="none"/>',
+            '<circle r="9" display="none"/><rect width="8" height="8"/><path d="M0 0h24v24H0z" fill="none"/>',
             [64],
         ),
     ],

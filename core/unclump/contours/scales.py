@@ -23,7 +23,7 @@ def widened(scales: Scales, found: np.ndarray, possible: Scales) -> Scales:
 
 
 def ladder(size: float, width: int, height: int) -> list[float]:
-    """The factors by which a drawing of this size is tried in an image, from the largest. FIRST_SCALES span each step."""
+    """The factors by which a drawing of this size is tried, from the largest. FIRST_SCALES span each step."""
     least = max(_LEAST_SIZE, np.sqrt(width * height / _MOST_OBJECTS))
     steps = np.log(np.array([min(width, height) / 2, least]) / size) / np.log(_RUNG)
     return [_RUNG**step for step in range(int(np.floor(steps[0])), int(np.ceil(steps[1])) - 1, -1)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -46,7 +47,10 @@ def frames_of(annotations: Annotations, marks: Sequence[Mark], image: Image, wan
 
 
 def dots_of(marks: Sequence[Mark], path: Path) -> Dots:
-    names = [mark.name for mark in marks if mark.name]
+    """Names that differ only in letter case, spacing or how their accents are stored are one class."""
+    names = [" ".join(unicodedata.normalize("NFKC", mark.name).split()) for mark in marks if mark.name]
+    spellings = {name.casefold(): name for name in reversed(names)}
+    names = [spellings[name.casefold()] for name in names]
     if 0 < len(names) < len(marks):
         raise UnclumpError(f"{path}: {len(marks) - len(names)} of its {len(marks)} dots have no class, but others do")
     return Dots(shapely.get_coordinates([mark.shape for mark in marks]), names or None)

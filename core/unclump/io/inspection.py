@@ -27,14 +27,15 @@ def inspect(
 ) -> dict[str, Any]:
     """An image's size, values and scale; or a file's dots or outlines, as they lie on `image`.
 
-    Without a `kind`, a picture is an image, and another file holds dots if it has any points.
+    Without a `kind`, a picture is an image, and another file holds dots unless most of its marks are areas.
     """
     path = Path(path)
     if kind == "image" or (kind is None and path.suffix.lower() in (*images.SUFFIXES, *images.UNREAD)):
         return _image(images.open_source(path), reading)
     annotations = read_annotations(path, kind or "dots")
     if kind is None:
-        kind = "outlines" if annotations.marks and shapely.get_dimensions(annotations.shapes).all() else "dots"
+        areas = np.count_nonzero(shapely.get_dimensions(annotations.shapes))
+        kind = "outlines" if 2 * areas > len(annotations.marks) else "dots"
     own = annotations.only(kind)
     if annotations.marks and not own.marks:
         raise UnclumpError(f"{path} holds no {kind}")
@@ -46,7 +47,8 @@ def inspect(
     if kind == "dots" and image is None and len(own.by_image) > 1:
         own = own.of(next(name for name, marks in own.by_image.items() if marks or not own.marks))
     marks = list(own.on(_first(images.open_source(image), reading) if image else None).marks)
-    about |= {"count": len(marks), "classes": dict(Counter(mark.name for mark in marks if mark.name)) or None}
+    names = dots_of(marks, path).classes if kind == "dots" else [mark.name for mark in marks if mark.name]
+    about |= {"count": len(marks), "classes": dict(Counter(names or ())) or None}
     about |= {"remarks": _remarks(annotations, own, kind, image is not None)}
     return about | (_dots(marks, path) if kind == "dots" else {"outlines": list(map(_outline, marks))})
 

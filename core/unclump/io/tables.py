@@ -6,6 +6,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -26,6 +27,8 @@ _HEADER_WITHIN = 50  # rows
 _MOST_COLUMNS = 2000
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")  # thousands, or three decimals
+_DECIMAL = re.compile(r"([.,])\d+(e[-+]?\d+)?$", re.IGNORECASE)
+_TOTALS = re.compile(r"(grand )?(totals?|sum|summe|gesamt|somme|mean|average|median|sd|min|max)\W*", re.IGNORECASE)
 _GROUPED_PLAINLY = re.compile(r"[-+]?[1-9]\d{0,2}(?:([.,])\d{3})+(?!\1)[.,]\d+")
 
 
@@ -57,12 +60,11 @@ class Table:
     def numbers(self, *columns: int, gaps: bool = False) -> np.ndarray:
         """Some columns, as (rows, columns). With `gaps`, a cell may be empty or NaN."""
         cells = [self.texts(column) for column in columns]
-        # A mark that is not followed by just three digits shows which is the decimal one.
-        plain = {mark for texts in cells for cell in texts for mark in re.findall(r"[.,](?=\d+$)(?!\d{3}$)", cell)}
+        doubtful = self._doubtful_marks([cell for texts in cells for cell in texts])
         values = np.empty((len(self.rows), len(columns)))
         for at, (column, texts) in enumerate(zip(columns, cells, strict=True)):
             for row, (line, cell) in enumerate(zip(self.rows, texts, strict=True)):
-                if (grouped := _GROUPED.fullmatch(cell)) and self._may_group(grouped[1], plain):
+                if (grouped := _GROUPED.fullmatch(cell)) and grouped[1] in doubtful:
                     mark = "comma" if grouped[1] == "," else "point"
                     raise self.error(line, f"{cell} may have a decimal {mark} or a thousands {mark}")
                 values[row, at] = value = number_in(cell)
@@ -71,10 +73,13 @@ class Table:
                     raise self.error(line, f"{name} is {repr(cell[:40]) if cell else 'empty'}, not a number")
         return values
 
-    def _may_group(self, mark: str, decimal_marks: set[str]) -> bool:
-        if decimal_marks or not self.separator:
-            return mark not in decimal_marks and (mark == "," or bool(self.separator))
-        return mark == "," == self.separator
+    def _doubtful_marks(self, cells: list[str]) -> set[str]:
+        """Those that may part thousands where three digits follow, as in 1.201 among whole numbers."""
+        decimal = {found[1] for cell in cells if (found := _DECIMAL.search(cell)) and not _GROUPED.fullmatch(cell)}
+        possible = {"," if self.separator in (",", "") else ".", ","}
+        if decimal:
+            return possible - decimal
+        return possible if self.separator == "," or any(map(str.isdecimal, cells)) else set()
 
     def error(self, line: int, cause: str) -> UnclumpError:
         return UnclumpError(f"{self.path}, {f'sheet {self.sheet}, row' if self.sheet else 'line'} {line}: {cause}")
@@ -87,7 +92,9 @@ def column_name(cell: str) -> str:
 
 def number_in(cell: str) -> float:
     """With a point or a comma for its decimal mark. NaN if it is no number."""
-    text = re.sub(r"(?<=\d)[\s'\u2019](?=\d{3})", "", cell.strip().replace("\u2212", "-"))
+    text = re.sub(
+        r"(?<=\d)[\s'\u2019](?=\d{3})", "", unicodedata.normalize("NFKC", cell).strip().replace("\u2212", "-")
+    )
     if grouped := _GROUPED_PLAINLY.fullmatch(text):
         text = text.replace(grouped[1], "")
     try:
@@ -125,8 +132,11 @@ def _table_in(
                 rows = {line: row for line, row in islice(filled(separator), number, None) if row != header}
                 return _checked(Table(path, header, rows, separator, sheet), len(header))
     for separator, top in tops.items():
-        if top and bare(top[0][1]):
-            return _checked(Table(path, [], dict(filled(separator)), separator, sheet), len(top[0][1]))
+        first = next((at for at, (_, row) in enumerate(top) if bare(row)), None)
+        # A row of several cells above would be a header, of columns that are not known.
+        if first is not None and all(sum(map(bool, row)) < 2 or bare(row) for _, row in top[:first]):
+            rows = dict(islice(filled(separator), first, None))
+            return _checked(Table(path, [], rows, separator, sheet), len(top[first][1]))
     return None if any(tops.values()) else Table(path, [], {}, "", sheet)
 
 
@@ -163,7 +173,10 @@ def _sheets(path: Path) -> list[tuple[str, dict[str, Callable[[], Grid]]]]:
 
 
 def _checked(table: Table, columns: int) -> Table:
-    """In a text file, more values than columns mean that a decimal comma was taken for a separator."""
+    """Without rows of totals at its foot. More values than columns mean that a decimal comma parted two."""
+    labels = [next(cell.strip() for cell in row if cell.strip()) for row in table.rows.values()]
+    while labels and _TOTALS.fullmatch(label := labels.pop()) and label not in labels:
+        table.rows.popitem()
     for line, row in table.rows.items():
         if table.separator and "".join(row[columns:]).strip():
             raise table.error(line, f"{len(row)} values under {columns} column names")

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
+import json
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-
-import msgspec
 
 from unclump.errors import UnclumpError
 from unclump.io import images
@@ -64,7 +63,8 @@ def read_drawn_on(path: Path, wanted: Wanted) -> Annotations | None:
 
 
 def read_document(path: Path) -> Any:
-    return msgspec.json.decode(read_text(path))
+    """QuPath writes NaN for a missing measurement, which strict parsers refuse."""
+    return json.loads(read_text(path))
 
 
 def _module(name: str) -> Any:

@@ -166,7 +166,7 @@ def _results(table: Table, axes: _Axes) -> Annotations:
     if (area := table.column("area")) is None:
         of_areas = bool({"xm", "perim", "major", "feret"} & set(table.names)) and "counter" not in table.names
     else:
-        of_areas = bool((table.numbers(area, gaps=True) > 0).any())
+        of_areas = any(number_in(cell) > 0 for cell in table.texts(area))
     planes = _indices(table, table.column("slice"), 1)
     times = _indices(table, table.column("frame"), 1) if "frame" in table.names else planes
     factor = micrometres_in(axes.unit.removeprefix("in "))
