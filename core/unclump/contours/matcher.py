@@ -139,10 +139,10 @@ class Matcher:
             except UnclumpError:  # too thin to be seen
                 break
             choice = first_choice(tried._begin(image, FIRST_SCALES, part(progress, _TASK, 0, 0)))
-            odds, factors = choice.odds[choice.chosen], factor * np.abs(choice.candidates.turns[choice.chosen])
-            evidence = float((odds.clip(0, _PLAIN) * factors)[odds > _SURE].sum())
+            factors = factor * np.abs(choice.candidates.turns[sure := _sure_in(choice)])
+            evidence = float(choice.odds[sure].clip(0, _PLAIN) @ factors)
             if evidence > best:
-                best, best_factor = evidence, float(np.median(factors[odds > _SURE]))
+                best, best_factor = evidence, float(np.median(factors))
             elif best and evidence > 0:
                 break
         return best_factor
@@ -168,12 +168,12 @@ class Matcher:
         search = self._begin(image, scales, part(progress, _TASK, 0, 0.35))
         partition, waiting = first_choice(search), part(progress, _TASK, 0.35, 0.35)
         while not self.ranges.scale:
-            sure = partition.chosen[partition.odds[partition.chosen] > _SURE]
+            sure = _sure_in(partition)
             before, scales = scales, widened(scales, np.abs(partition.candidates.turns[sure]), possible)
             if scales == before:
                 break
-            zoom, closer = search.view.zooms[0], working_zoom(self.templates, scales)
-            if len(sure) and scales[0] * min(sizes) * zoom < _TOO_SMALL and closer > 1.2 * zoom:
+            zoom, closer = search.view.zooms[0], self._zoom(scales)
+            if len(sure) and self._distance == 1 and scales[0] * min(sizes) * zoom < _TOO_SMALL and closer > 1.2 * zoom:
                 search = self._begin(image, scales, waiting)
             else:
                 for band in added(before, scales):
@@ -186,8 +186,15 @@ class Matcher:
             search.polish(first_choice(search), done == _MORE_ROUNDS - 1, part(progress, _TASK, middle, end))
         return search
 
+    @property
+    def _distance(self) -> float:
+        return min(study.distance for study in self.studies())
+
+    def _zoom(self, scales: Scales) -> float:
+        return self._distance * working_zoom(self.templates, scales)
+
     def _begin(self, image: Image, scales: Scales, progress: Progress) -> Search:
-        zoom = working_zoom(self.templates, scales)
+        zoom = self._zoom(scales)
         if zoom not in self._sweeps:
             patterns = [Pattern.of([ring * zoom for ring in study.rings]) for study in self.studies()]
             self._sweeps[zoom] = [Sweep(pattern, self.ranges) for pattern in patterns]
@@ -197,3 +204,7 @@ class Matcher:
         search = Search(view, self._sweeps[zoom], self.method)
         search.propose(scales, None, True, part(progress, _TASK, 0.25, 1))
         return search
+
+
+def _sure_in(partition: Partition) -> np.ndarray:
+    return partition.chosen[partition.odds[partition.chosen] > _SURE]

@@ -14,12 +14,14 @@ from unclump.contours.template import Template
 from unclump.contours.view import View, three_colours, working_zoom
 from unclump.errors import UnclumpError
 from unclump.geometry import Rect
+from unclump.image import Image
 from unclump.rings import inward, largest_part, mask_of, rect_around, region_of, rings_of, smoothed, spaced
 
 _SURROUNDINGS = 1.5  # template sizes
 _REACH = 0.09  # how far a drawn line may lie from the edge, over the size
 _SHAKE = 0.012  # and the length over which a hand's shaking is smoothed
 _CLEAR = 0.4  # the strength of an edge that is surely there
+_SOFT, _AFAR, _CLEARER = 0.55, 0.72, 0.1  # fainter edges are tried at this share of the size, and must gain so much
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,25 +33,36 @@ class Study:
     offset: float  # how far outside those the user draws
     contrast: np.ndarray  # the change in colour from around the object to inside it; zeros if not known
     looks: np.ndarray  # as a candidate's; NaN if not known
+    clarity: float = 1.0  # the mean strength of its edges
+    distance: float = 1.0  # the share of the usual working size at which they show
 
     @classmethod
     def of(cls, template: Template) -> Study:
         if template.image is None:
             return cls(template, template.rings, 0.0, np.zeros(3), np.full((3, 3), np.nan))
-        rect = rect_around(template.rings[0], int(_SURROUNDINGS * template.size)).within(template.image.scene.rect)
+        usual = cls._seen(template, template.image, 1.0)
+        if usual.clarity > _SOFT:
+            return usual
+        afar = cls._seen(template, template.image, _AFAR)
+        return afar if afar.clarity > usual.clarity + _CLEARER else usual
+
+    @classmethod
+    def _seen(cls, template: Template, whole: Image, distance: float) -> Study:
+        rect = rect_around(template.rings[0], int(_SURROUNDINGS * template.size)).within(whole.scene.rect)
         if not rect.width * rect.height:
-            raise UnclumpError(f"the outline lies on or under the data bar of {template.image.name}")
-        image, corner, zoom = template.image.cut(rect), complex(*rect.corner), working_zoom([template], (1, 1))
+            raise UnclumpError(f"the outline lies on or under the data bar of {whole.name}")
+        image, corner, zoom = whole.cut(rect), complex(*rect.corner), distance * working_zoom([template], (1, 1))
         drawn = [ring - corner for ring in template.rings]
         contrast = _contrast(three_colours(image.read()), drawn, template.width)
         view = View.of(image, zoom, contrast)
 
         reach = zoom * min(_REACH * template.size, 0.4 * template.width)
         loose = [spaced(view.from_image(ring), 1) for ring in drawn]
-        rings, offsets = [], []
+        rings, offsets, clarity = [], [], []
         for ring in loose:
             steady = smoothed(ring, _SHAKE * template.size * zoom)
             shifts, strengths = snapped(steady, view.maps, max(reach, 1))
+            clarity.append(strengths)
             trust = smoothed(np.clip(strengths / _CLEAR, 0, 1), 1.5)
             rings.append(steady + shifts * trust)
             offsets.append(((rings[-1] - ring) / inward(steady)).real[strengths > _CLEAR])
@@ -61,7 +74,8 @@ class Study:
         pattern = Pattern.of(rings)
         looks = strips_of(view, pattern, pattern.points[None] + pattern.origin, np.ones(1))[1][0]
         offset = float(np.mean(np.concatenate(offsets))) / zoom
-        return cls(template, [view.to_image(ring) + corner for ring in rings], offset, contrast, looks)
+        rings = [view.to_image(ring) + corner for ring in rings]
+        return cls(template, rings, offset, contrast, looks, float(np.concatenate(clarity).mean()), distance)
 
     def enlarged(self, factor: float) -> Study:
         rings = [ring * factor for ring in self.rings]
