@@ -34,11 +34,11 @@ if TYPE_CHECKING:
 ImageLike = Image | np.ndarray | str | Path
 
 
-def as_image(image: ImageLike, habits: Reading = AS_STORED) -> Image:
+def as_image(image: ImageLike, reading: Reading = AS_STORED, habits: Reading = AS_STORED) -> Image:
     """A file is read with the `habits` of the model or the template that will look at it."""
     if isinstance(image, Image):
         return image
-    return Image.from_array(image) if isinstance(image, np.ndarray) else open_image(image, habits=habits)
+    return Image.from_array(image) if isinstance(image, np.ndarray) else open_image(image, reading, habits=habits)
 
 
 @cache
@@ -81,10 +81,11 @@ def count(
     *,
     diameter: float | None = None,
     camera: Camera | None = None,
+    reading: Reading = AS_STORED,
     progress: Progress = silent,
 ) -> Detections:
     """Find the objects in an image, with a trained `model` or, given their `diameter`, with the built-in one."""
-    image = as_image(image, model.habits if model else AS_STORED)
+    image = as_image(image, reading, model.habits if model else AS_STORED)
     return detect(image, choose_model([image], model, diameter, camera), progress)
 
 
@@ -142,8 +143,8 @@ def _listed(templates: Templates) -> Sequence[Template | str | Path]:
 
 def match(image: ImageLike, templates: Templates, *, progress: Progress = silent, **options: Any) -> Detections:
     """Find every copy of the templates in an image, with hidden parts completed. The options are `matcher_for`'s."""
-    matcher = matcher_for(templates, **options)
-    return matcher.match(as_image(image, matcher.habits), progress)
+    matcher = matcher_for(templates, among=[Path(image)] if isinstance(image, str | Path) else [], **options)
+    return matcher.match(as_image(image, options.get("reading", AS_STORED), matcher.habits), progress)
 
 
 def evaluate(

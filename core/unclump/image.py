@@ -82,10 +82,13 @@ class Image:
         return [pick + 1 for pick in (self.source.picks(self.reading) if self.source else range(self.channels))]
 
     def read(self, rect: Rect | None = None) -> np.ndarray:
-        """A rectangle, or all, as (height, width, channels) float32. A missing value reads as the lowest."""
+        """A rectangle, or all, as (height, width, channels) float32.
+
+        A missing value reads as the median or, where most are missing and only objects are left, as the lowest.
+        """
         pixels = self.fetch(rect or self.rect).astype(np.float32, order="C")
         if self.dtype.kind == "f" and not (finite := np.isfinite(pixels)).all():
-            pixels[~finite] = pixels[finite].min() if finite.any() else 0
+            pixels[~finite] = np.quantile(pixels[finite], 0.5 * (finite.mean() > 0.5)) if finite.any() else 0
         return pixels
 
     def cut(self, rect: Rect) -> Image:

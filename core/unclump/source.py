@@ -56,7 +56,7 @@ class Source:
     calibration: Calibration = field(default_factory=Calibration)
     seconds: Sequence[float] | None = None  # of each time point
     channel_names: tuple[str, ...] = ()
-    indices: Callable[[], np.ndarray] | None = None  # into the palette, if there is one
+    indices: Callable[[], np.ndarray] | None = None  # the stored values, if a palette or an inversion hides them
 
     def __post_init__(self) -> None:
         if self.times * self.planes > MAX_FRAMES:

@@ -17,7 +17,7 @@ import unclump
 from unclump.dots import DEFAULT_CLASS, Example
 from unclump.errors import UnclumpError
 from unclump.io.folders import find_images, names_of
-from unclump.io.images import open_image
+from unclump.io.images import open_source
 from unclump.progress import Progress, each
 from unclump_desktop.jobs import Job, Runner
 from unclump_desktop.state import Entry, Marks, Session, Teaching
@@ -62,7 +62,7 @@ class Document(QObject):
             others = [path for path in paths if path.suffix not in (".unclump", ".json")]
             for path in each(list(find_images(others).values()) if others else [], "Opening", job.progress):
                 try:
-                    images.append((path, open_image(path)))
+                    images.append((path, _still(path)))
                 except UnclumpError as error:
                     errors.append(str(error))
             job.send(self.session.add, images)
@@ -228,6 +228,13 @@ class Document(QObject):
                 lambda result: session.record(entry, finder, *result),
                 lambda error: session.record(entry, finder, None, error=error),
             )
+
+
+def _still(path: Path) -> unclump.Image:
+    source = open_source(path)
+    if source.times * source.planes > 1:
+        raise UnclumpError(f"{path} is a stack or a video, which only the command line counts; see unclump count -h")
+    return source.image()
 
 
 def _find(image: unclump.Image, finder: Finder, progress: Progress) -> tuple[unclump.Detections, Stages | None]:

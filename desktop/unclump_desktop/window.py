@@ -10,7 +10,7 @@ from pathlib import Path
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QMenu, QMessageBox, QSplitter
 
-from unclump.io.folders import RUN_FILE
+from unclump.io.folders import COUNTS, RUN_FILE
 from unclump.io.images import SUFFIXES
 from unclump_desktop.document import Document
 from unclump_desktop.panels.images import ImageList
@@ -162,7 +162,7 @@ class Window(QMainWindow):
 
     def _count_all(self) -> None:
         if folder := self._folder("Write the results in the folder"):
-            taken = any((folder / name).exists() for name in ("counts.csv", RUN_FILE))
+            taken = any((folder / name).exists() for name in (COUNTS, RUN_FILE))
             if not taken or self._agrees("Replace the results in that folder?"):
                 self.document.count_all(folder, overwrite=taken)
 

@@ -234,3 +234,14 @@ def test_an_outline_that_will_not_do_is_refused_with_the_cause(outline, cause):
 def test_the_touching_coins_count_24():
     folder = piles.SHARED / "shapes" / "coins"
     assert len(unclump.match(next((folder / "images").iterdir()), folder / "template.json")) == 24
+
+
+@pytest.mark.skipif(not piles.SHARED.exists(), reason="needs the public data")
+def test_soft_grains_are_looked_for_at_a_smaller_size():
+    image, turns = (
+        unclump.open_image(piles.SHARED / "files/images/sem_fei_xl particles.TIF"),
+        np.arange(24) * np.pi / 12,
+    )
+    soft = unclump.Template(np.column_stack([176 + 26 * np.cos(turns), 246 + 24 * np.sin(turns)]), image)
+    assert [study.distance < 1 for study in unclump.matcher_for([piles.template(), soft]).studies()] == [False, True]
+    assert len(unclump.match(image, soft)) > 25

@@ -338,3 +338,20 @@ def test_a_damaged_file_reads_or_gets_one_line(seed):
                 assert np.isfinite(unclump.read_dots(path).points).all()
             except UnclumpError as error:
                 assert (path.name in str(error), "\n" in str(error)) == (True, False)
+
+
+def test_whole_pixels_from_find_maxima_are_not_taken_for_lengths():
+    image = unclump.open_image(save_imagej("a.tif", np.zeros((48, 80), np.uint8), pixel=3))
+    assert unclump.read_dots(write("r.csv", " ,X,Y\n1,70,5\n2,33,41"), image).points.tolist() == DOTS[1:].tolist()
+
+
+def test_a_mask_of_an_area_is_its_marked_part_however_that_is_shown():
+    mask = np.zeros((40, 60), np.uint8)
+    mask[:, :45] = 255
+    tifffile.imwrite("inverted.tif", mask, photometric="miniswhite")
+    selection = {"ROI": roifile.ImagejRoi.frompoints([[0, 0], [45, 0], [45, 20], [0, 20]]).tobytes()}
+    made = ["inverted.tif", save("a.png", mask // 255), save("a.jpg", mask), save_imagej("left.tif", mask, **selection)]
+    made += [save("alpha.png", np.dstack([0 * mask, mask])), save_imagej("photo.tif", discs(5)[0], **selection)]
+    assert [unclump.read_areas(path)[0].area for path in made] == [1800] * 5 + [900]
+    with pytest.raises(UnclumpError, match="photograph"):
+        unclump.read_areas(save("photo.png", discs(5)[0]))

@@ -151,7 +151,7 @@ def test_pages_with_no_name_are_whatever_the_user_says(tmp_path, appended):
 
 def test_a_thumbnail_is_passed_over_but_a_second_picture_is_not(tmp_path):
     path, pixels = tmp_path / "a.tif", noise(np.uint8)
-    for page in (pixels[:9, :9], pixels):
+    for page in (pixels[:9, :9], pixels, pixels[::2, ::2]):
         tifffile.imwrite(path, page, append=True)
     np.testing.assert_array_equal(read(path)[..., 0], pixels)
     tifffile.imwrite(path, pixels[:33], append=True)
@@ -321,3 +321,13 @@ def test_a_header_that_claims_too_much_is_refused_before_decoding(tmp_path):
     for name in ("a.png", "a.tif", "b.tif", "c.tif"):
         with pytest.raises(UnclumpError, match=r"limit|cut short"):
             open_source(tmp_path / name)
+
+
+@pytest.mark.parametrize("missing", [np.nan, -9999])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_missing_values_make_no_objects_and_hide_none(tmp_path, missing, sign):
+    pixels, centres = discs(12)
+    pixels = sign * pixels.astype(np.float32)
+    pixels[:, 96:] = pixels[28:36, 28:36] = missing
+    tifffile.imwrite(tmp_path / "a.tif", pixels, **text_tag(42113, str(missing)))
+    assert len(unclump.count(tmp_path / "a.tif", diameter=16)) == (centres[:, 0] < 96).sum()

@@ -47,7 +47,8 @@ def count_files(
     given = [Path(model)] if isinstance(model, str | Path) else []
     loaded = load_model(model) if isinstance(model, str | Path) else model
     settings = {"engine": "regions", "model": loaded and fingerprint(loaded), "diameter": diameter, "bias": bias}
-    settings |= {"seed": loaded and loaded.seed, "video": camera.video}
+    settings |= {"seed": loaded and loaded.seed, "model_pixel_size_um": loaded and loaded.viewer.pixel_size_um}
+    settings |= {"video": camera.video}
     settings |= {
         name: None if plane is None else digest_of(plane)
         for name, plane in (("roi", camera.roi), ("perspective", camera.perspective))

@@ -15,9 +15,9 @@ import msgspec
 from unclump.batch.job import Survey
 from unclump.errors import UnclumpError
 from unclump.io.files import DRAFTS, check_writable, write_file
-from unclump.io.folders import RESULT_FOLDERS, RUN_FILE
+from unclump.io.folders import COUNTS, RESULT_FOLDERS, RUN_FILE
 
-COUNTS, OBJECTS = "counts.csv", "objects.csv"
+OBJECTS = "objects.csv"
 FOR_ALL: dict[str, str] = {"xlsx": "results.xlsx", "coco": "coco.json"}
 FOR_EACH: dict[str, str] = {
     "objects": ".json",

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from unclump.batch.folder import COUNTS, FOR_ALL, OBJECTS
+from unclump.batch.folder import FOR_ALL, OBJECTS
+from unclump.io.folders import COUNTS
 from unclump.io.results import Result
 from unclump.io.tables import Columns, write_table
 

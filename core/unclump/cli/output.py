@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 def describe(model: Model, measured: bool) -> None:
     from unclump.display import check_summary
 
-    click.echo(f"Diameter: {model.diameter:g} px{', measured at the dots' * measured}")
+    length = f" ({model.diameter * side:.3g} um)" if (side := model.viewer.pixel_size_um) else ""
+    click.echo(f"Diameter: {model.diameter:g} px{length}{', measured at the dots' * measured}")
     click.echo(f"Learned from {model.dots:,} dots. {check_summary(model.held_out)}")
 
 

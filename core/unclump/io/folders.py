@@ -12,7 +12,7 @@ from unclump.errors import UnclumpError
 from unclump.io.images import SUFFIXES, UNREAD
 
 Paths = str | Path | Iterable[str | Path]
-RUN_FILE = "run.json"
+RUN_FILE, COUNTS = "run.json", "counts.csv"
 RESULT_FOLDERS = ("objects", "overlays", "rois", "geojson", "labels")
 _AFFIXES = re.compile(  # that programs add to an image's name
     r"(?<![^/])CellCounter_|[-_ .](RoiSet|rois?|results|dots|points|(cp_)?masks?|labels?)$", re.IGNORECASE
@@ -20,7 +20,7 @@ _AFFIXES = re.compile(  # that programs add to an image's name
 
 
 def holds_results(folder: Path) -> bool:
-    return (folder / RUN_FILE).is_file() and (folder / RESULT_FOLDERS[0]).is_dir()
+    return any((folder / name).is_file() for name in (RUN_FILE, COUNTS)) and (folder / RESULT_FOLDERS[0]).is_dir()
 
 
 def find_images(paths: Paths) -> dict[str, Path]:

@@ -143,8 +143,8 @@ def _table_in(
 def _splits(path: Path) -> dict[str, Callable[[], Grid]]:
     """A text file's rows, by each separator that it might have."""
     with path.open("rb") as file:
-        if file.read(4) == b"\xd0\xcf\x11\xe0":
-            raise UnclumpError(f"{path} is an old Excel workbook; save it as XLSX or CSV")
+        if file.read(4) in (b"\xd0\xcf\x11\xe0", b"PK\3\4"):
+            raise UnclumpError(f"{path} is a kind of workbook that is not read; save it as XLSX or CSV")
     text = read_text(path)
 
     def split(separator: str) -> Grid:

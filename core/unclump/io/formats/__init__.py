@@ -49,8 +49,19 @@ def read_annotations(path: str | Path, wanted: Wanted) -> Annotations:
         if suffix in _MODULES:
             return _module(_MODULES[suffix]).read(path)
         if suffix in (*images.SUFFIXES, *images.UNREAD):
-            return read_drawn_on(path, wanted) or _module("masks").read(path, wanted)
+            return _read_picture(path, wanted)
         return _module("sheets").read(path, wanted)
+
+
+def _read_picture(path: Path, wanted: Wanted) -> Annotations:
+    """An area that was left selected on a mask means nothing. Points, or areas on a photograph, were drawn."""
+    masks, drawn = _module("masks"), read_drawn_on(path, wanted)
+    try:
+        return drawn if drawn and wanted == "dots" else masks.read(path, wanted)
+    except masks.Photograph:
+        if not drawn:
+            raise
+        return drawn
 
 
 def read_drawn_on(path: Path, wanted: Wanted) -> Annotations | None:

@@ -118,7 +118,7 @@ def write(path: Path, results: Results) -> None:
                 roi.name = "".join(
                     letter for letter in roi.name if ord(letter) < 0xD800
                 )  # its length is in UTF-16 units
-                archive.writestr(zipfile.ZipInfo(f"{number}.roi"), roi.tobytes(), zipfile.ZIP_DEFLATED)
+                archive.writestr(zipfile.ZipInfo(f"{number}.roi"), roi.tobytes())
 
 
 def _roi(rings: Sequence[np.ndarray]) -> ImagejRoi:

@@ -19,9 +19,14 @@ from unclump.source import Source
 _MOST_CLASSES = 16
 _PIECES_A_LABEL = 1.5  # on average; with more, a value is a class or a shade and not one object
 _LEAST_TRANSPARENT = 0.1  # of a picture whose shape is in its alpha channel
-_TWO_TONE = 0.6  # the share of a soft-edged mask that is plainly object or plainly ground
+_FLAT, _FLAT_SHARE = 6, 0.75  # a mask's ground is within so many of 255 levels of one value, on this share of it
 _SPECK = 0.02  # of the largest silhouette's area
+_WHITES = (0xFF, 0xFFFF, 0xFFFFFF)
 _TOUCHING = np.ones((3, 3))
+
+
+class Photograph(UnclumpError):
+    """A picture that stands for no objects."""
 
 
 def read(path: Path, wanted: Wanted) -> Annotations:
@@ -30,8 +35,7 @@ def read(path: Path, wanted: Wanted) -> Annotations:
     for time in range(source.times):
         pixels = np.max([source.fetch(time, plane, source.rect) for plane in range(source.planes)], 0)
         if wanted == "areas":
-            shade = _shades(source, pixels)
-            found = [Mark(region_of_mask(shade > shade.max() / 2 * (source.format == "JPEG")))]
+            found = [Mark(region_of_mask(_area(source, pixels)))]
         else:
             kind, labels, names = _objects(source, pixels, wanted)
             shapes = _centres(labels) if wanted == "dots" else _outlines(labels)
@@ -41,6 +45,17 @@ def read(path: Path, wanted: Wanted) -> Annotations:
         largest = max((mark.shape.area for mark in marks), default=0)
         marks = [mark for mark in marks if mark.shape.area >= _SPECK * largest]
     return Annotations(path, kind, marks, images={None: source.size}, to_scale=kind != "silhouette")
+
+
+def _area(source: Source, pixels: np.ndarray) -> np.ndarray:
+    """The brighter of two tones, unless ImageJ only shows its 255 as black; or all the objects of another mask."""
+    if source.indices and np.isin(stored := source.indices(), (0, 255)).all():
+        return stored > 0
+    shade = _shades(source, pixels)
+    if len(tones := np.unique(shade)) <= 2:
+        return (shade == tones[-1]) & (shade > 0)
+    kind, labels, _ = _objects(source, pixels, "areas")
+    return shade > tones[-1] / 2 if kind == "silhouette" else labels > 0
 
 
 def _shades(source: Source, pixels: np.ndarray) -> np.ndarray:
@@ -55,16 +70,9 @@ def _objects(source: Source, pixels: np.ndarray, wanted: Wanted) -> tuple[str, n
     plain = "dot mask" if wanted == "dots" else "silhouette"
     codes = _codes(source, pixels)
     values, ranks = np.unique(codes, return_inverse=True)
-    rim = np.bincount(_rim(ranks), minlength=len(values)).argmax()
-    is_black = (
-        values[0] == 0 and len(values) > 2 and not (rim == len(values) - 1 and values[-1] in (255, 65535, 0xFFFFFF))
-    )
-    if is_black or len(values) <= 2 or values[-1] in (255, 65535, 0xFFFFFF):
-        ground = 0 if is_black else rim
-        ranks = np.where(ranks == ground, 0, ranks + (ranks < ground))
-        values = np.append(0, np.delete(values, ground))
-    else:  # objects that fill the picture
-        ranks, values = ranks + 1, np.append(0, values)
+    ground = _ground(values, ranks)
+    ranks = np.where(ranks == ground, 0, ranks + (ranks < ground))
+    values = np.append(0, values[np.arange(len(values)) != ground])
     if len(values) <= 2:
         return plain, _pieces(ranks > 0, wanted), None
     if source.format != "JPEG" and (values == np.rint(values)).all() and _are_solid(ranks, wanted):
@@ -82,6 +90,14 @@ def _objects(source: Source, pixels: np.ndarray, wanted: Wanted) -> tuple[str, n
                 ] * own.max()
             return "mask of classes", labels, names
     return plain, _pieces(_parted(source, pixels), wanted), None
+
+
+def _ground(values: np.ndarray, ranks: np.ndarray) -> int:
+    """Which of the values is the background: white or 0, or the rim's of two. One past the last if there is none."""
+    rim = int(np.bincount(_rim(ranks)).argmax())
+    if len(values) <= 2 or (rim == len(values) - 1 and values[rim] in _WHITES):
+        return rim
+    return 0 if values[0] == 0 else len(values)
 
 
 def _codes(source: Source, pixels: np.ndarray) -> np.ndarray:
@@ -120,9 +136,9 @@ def _parted(source: Source, pixels: np.ndarray) -> np.ndarray:
         colours = np.nan_to_num(pixels[..., : source.channels - source.has_alpha].astype(np.float32))
         shade = np.abs(colours - np.median(_rim(colours), 0)).max(2)
     shade *= 255 / max(shade.max(), 1e-30)
-    level, objects = cv2.threshold(shade.astype(np.uint8), 0, 1, cv2.THRESH_OTSU)
-    if (shade[objects == 0] < 6).mean() < _TWO_TONE + 0.2 * (source.format != "JPEG") or level < 6 < shade.mean() / 20:
-        raise UnclumpError(f"{source.path} looks like a photograph, not a mask, a label image or a silhouette")
+    objects = cv2.threshold(shade.astype(np.uint8), 0, 1, cv2.THRESH_OTSU)[1]
+    if (shade[objects == 0] < _FLAT * (1 + (source.format == "JPEG"))).mean() < _FLAT_SHARE:
+        raise Photograph(f"{source.path} looks like a photograph, not a mask, a label image or a silhouette")
     return objects > 0
 
 

@@ -170,9 +170,12 @@ def _results(table: Table, axes: _Axes) -> Annotations:
     planes = _indices(table, table.column("slice"), 1)
     times = _indices(table, table.column("frame"), 1) if "frame" in table.names else planes
     factor = micrometres_in(axes.unit.removeprefix("in "))
+    points = table.numbers(axes.x, axes.y)
+    # Find Maxima and Cell Counter list whole pixels, and measure nothing.
+    in_pixels = axes.unit or (area is None and "mean" not in table.names and (points == points.round()).all())
     marks = _marks(
         table,
-        table.numbers(axes.x, axes.y) * (factor or 1),
+        points * (factor or 1),
         [title if _is_image(title) else None for title in titles],
         [Place(time=time, plane=plane) for time, plane in zip(times, planes, strict=True)],
     )
@@ -181,7 +184,7 @@ def _results(table: Table, axes: _Axes) -> Annotations:
         "ImageJ Results",
         marks,
         CORNER * of_areas,
-        "um" if factor else "px" if axes.unit else "imagej",
+        "um" if factor else "px" if in_pixels else "imagej",
         ignores_rotation=True,
         first_class="0",
         left_out=f"{lacking} rows with no X or no Y" * bool(lacking),

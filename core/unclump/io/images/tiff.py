@@ -26,6 +26,7 @@ MAX_PIECE_BYTES = 2_000_000_000  # of one compressed strip or tile, which has to
 _SMALL_STACK_BYTES = 32_000_000  # decoded whole
 _MOST_UNNAMED_CHANNELS = 16
 _RAMP = 0.8  # a palette with this much of a grey ramp is grey; its colours are for a microscope's annotations
+_LOOKED_UP = (PHOTOMETRIC.PALETTE, PHOTOMETRIC.MINISWHITE)
 _EXTRAS = ("thumbnail", "label", "macro", "overview")
 
 for _decoder in ("tifffile", "imagecodecs"):
@@ -66,7 +67,7 @@ def open_tiff(path: Path) -> Source:
         colouring, shown, dtype = _colouring(path, tiff, page, channels, single)
         corner = Rect(0, 0, width, height).within(Rect(0, 0, 1024, 1024))
         is_colour = shown in (3, 4) and page.photometric not in (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE)
-        interval, is_palette = interval_of(tiff), page.photometric == PHOTOMETRIC.PALETTE and channels == 1
+        interval, is_palette = interval_of(tiff), page.photometric in _LOOKED_UP and channels == 1
         described = Source(
             path,
             "OME-TIFF" if tiff.is_ome else "ImageJ TIFF" if tiff.is_imagej else "TIFF",
@@ -95,14 +96,15 @@ def _pictures(path: Path, tiff: tifffile.TiffFile) -> list[int]:
     """The series that are pictures in their own right. Thumbnails, labels and the levels of a pyramid are not."""
     if not tiff.series:
         raise ValueError("it holds no picture")
-    areas = [series.keyframe.imagewidth * series.keyframe.imagelength for series in tiff.series]
-    pictures = [
-        number
-        for number, series in enumerate(tiff.series)
-        if areas[number] == max(areas)
-        or (10 * areas[number] > max(areas) and not series.keyframe.is_reduced and series.name.lower() not in _EXTRAS)
-    ]
-    pictures = [number for number in pictures if not tiff.series[number].keyframe.is_mask]
+    sizes = np.array([(series.keyframe.imagewidth, series.keyframe.imagelength) for series in tiff.series])
+
+    def is_extra(series: tifffile.TiffPageSeries, shares: np.ndarray) -> bool:
+        marked = series.keyframe.is_reduced or series.name.lower() in _EXTRAS
+        is_preview = shares.prod() < 0.1 or (shares.max() < 0.51 and np.ptp(shares) < 0.02)
+        return series.keyframe.is_mask or (shares.prod() < 1 and (marked or is_preview))
+
+    shares = sizes / sizes[sizes.prod(1).argmax()]
+    pictures = [number for number, series in enumerate(tiff.series) if not is_extra(series, shares[number])]
     if len({(tiff.series[number].shape, tiff.series[number].dtype) for number in pictures}) > 1:
         raise UnclumpError(f"{path} holds {len(pictures)} pictures of different sizes; save each as a file of its own")
     return pictures
@@ -157,6 +159,8 @@ def _colouring(
         return lambda pixels: cv2.cvtColor(pixels[..., [0, 2, 1]], cv2.COLOR_YCrCb2RGB), 3, dtype
     if kind in (PHOTOMETRIC.CIELAB, PHOTOMETRIC.ICCLAB, PHOTOMETRIC.ITULAB, PHOTOMETRIC.CFA):
         raise UnclumpError(f"{path} holds {PHOTOMETRIC(kind).name} colour, which Unclump does not read; save it as RGB")
+    if dtype.kind == "f" and "GDAL_NODATA" in page.tags:
+        return lambda pixels: np.where(pixels == page.nodata, np.nan, pixels).astype(dtype), channels, dtype
     return lambda pixels: np.asarray(pixels, dtype), channels, dtype
 
 
