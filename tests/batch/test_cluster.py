@@ -6,13 +6,14 @@ import signal
 import socket
 import sys
 
+import cloudpickle
+import dask
+import distributed
 import pytest
 
 import unclump
-from scenes import contents, mixed_folder
+from scenes import contents, discs, mixed_folder, save
 from unclump.batch import workers
-
-distributed = pytest.importorskip("distributed")
 
 
 def local_cluster(count):
@@ -59,3 +60,22 @@ def test_a_scheduler_that_is_not_there_gets_one_line(folder, run, monkeypatch):
     assert (status, err.count("\n"), "cannot reach a Dask scheduler" in err) == (1, 1, True)
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert "unclump[cluster]" in run(line)[2]
+
+
+class Fatal(unclump.Rules):
+    """Kills the worker that measures an image of 40 rows."""
+
+    def region(self, frame, searched):
+        if frame.height == 40:
+            os._exit(1)
+
+
+def test_a_file_that_kills_its_workers_gets_a_row_and_a_lost_scheduler_one_line(folder):
+    cloudpickle.register_pickle_by_value(sys.modules[__name__])
+    save("in/fatal.png", discs(1)[0][:40])
+    with dask.config.set({"distributed.scheduler.allowed-failures": 0}), local_cluster(1) as running:
+        options = {"diameter": 16, "scheduler": running.scheduler_address}
+        (row,) = unclump.count_files("in/fatal.png", "out", rules=Fatal(), **options)
+        assert (row.count, "stopped every worker" in row.error) == (None, True)
+        with pytest.raises(unclump.UnclumpError, match="scheduler was lost"):
+            unclump.count_files("in", "other", progress=lambda *_: running.close(), **options)

@@ -6,7 +6,7 @@ import logging
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
@@ -30,6 +30,7 @@ class Workers:
     progress: Progress  # for a task, which only a cancel reaches
     cores: int | None  # None on a cluster, which knows its own
     killed: tuple[type[Exception], ...] = ()  # what is raised for a task that keeps killing workers
+    is_lost: Callable[[], bool] = lambda: False
 
     def each(
         self,
@@ -45,19 +46,24 @@ class Workers:
         waiting, running = iter(tasks), dict[Future[T], Task]()
         while True:
             for task in islice(waiting, ahead - len(running)):
+                self._check()
                 running[self.executor.submit(work, self.job, task, self.progress)] = task
             if not running:
                 return
             tick()
-            for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
+            done = wait(running, _POLL_SECONDS, FIRST_COMPLETED).done
+            self._check(any(future.cancelled() for future in done))
+            for future in done:
                 task = running.pop(future)
                 try:
                     outcome = future.result()
                 except self.killed:
                     outcome = failed(f"{task.name} stopped every worker that tried it; it may need more memory")
-                except CancelledError as error:
-                    raise UnclumpError("the scheduler was lost; run the same command again to go on") from error
                 yield task, outcome
+
+    def _check(self, cancelled: bool = False) -> None:
+        if cancelled or self.is_lost():
+            raise UnclumpError("the scheduler was lost; run the same command again to go on")
 
 
 @contextmanager
@@ -84,7 +90,8 @@ def cluster_workers(job: Job, address: str) -> Iterator[Workers]:
         import distributed
     except ImportError as error:
         raise UnclumpError('a scheduler needs Dask; install it with pip install "unclump[cluster]"') from error
-    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # its failures reach the user as errors
+    for name in ("distributed.client", "distributed.batched", "tornado.application"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)  # their failures reach the user as errors
     try:
         client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -93,7 +100,9 @@ def cluster_workers(job: Job, address: str) -> Iterator[Workers]:
         # As a task's result the job is sent once to each worker, and made again if those that hold it die.
         shared, executor = client.submit(_itself, job, pure=False), client.get_executor(pure=False)
         try:
-            yield Workers(executor, shared, silent, None, (distributed.KilledWorker,))
+            yield Workers(
+                executor, shared, silent, None, (distributed.KilledWorker,), lambda: client.status != "running"
+            )
         finally:
             executor.shutdown(wait=False)
 
