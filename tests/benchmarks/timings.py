@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
@@ -44,7 +45,9 @@ def settle(window):
 def counting(folder):
     slide = scene(1, size=(1000, 1000))
     dotted, handed = example(scene(2, size=(500, 500))), []
-    unclump.count(slide.pixels, diameter=20)  # loads the kernels
+    unclump.measure(
+        unclump.Image.from_array(slide.pixels), unclump.count(slide.pixels, diameter=20)
+    )  # loads the kernels
     print("| Job | Seconds |\n|---|---|")
     start = time.perf_counter()
     label = f"Python: train on {len(dotted.dots)} dots"
@@ -55,8 +58,13 @@ def counting(folder):
         pixels, path = np.tile(slide.pixels, (side, side, 1)), folder / f"{side}.tif"
         Picture.fromarray(pixels).save(path)
         size = f"{side**2} MP, {side**2 * len(slide.dots):,} objects"
-        timed(f"Python: count {size}", lambda pixels=pixels: unclump.count(pixels, model))
+        found = timed(f"Python: count {size}", partial(unclump.count, pixels, model))
+        timed("Python: measure them", partial(unclump.measure, unclump.Image.from_array(pixels), found))
         elsewhere(folder, path, "count", "--model", folder / "m.unclump")
+        again = partial(unclump.count_files, path, folder / path.stem, model)
+        timed("Python: the same batch again, with nothing to do", again)
+        for export in ("rois", "geojson", "labels", "coco", "xlsx"):
+            timed(f"Python: again, adding {export}", partial(again, exports=export))
 
 
 def matching(folder):
@@ -75,7 +83,7 @@ def matching(folder):
 
 def elsewhere(folder, path, verb, option, finder):
     """The same job on the command line and in the window."""
-    command = [Path(sys.executable).with_name("unclump"), verb, path, option, finder, "-o", folder]
+    command = [Path(sys.executable).with_name("unclump"), verb, path, option, finder, "-o", folder / path.stem]
     timed(
         "Command line: the same, with files and overlay",
         lambda: subprocess.run(command, capture_output=True, check=True),
