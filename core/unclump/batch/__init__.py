@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 from unclump.api import choose_model, matcher_for, template_files
 from unclump.batch.job import Job
-from unclump.batch.run import Batch, Options, Plan, digest_of
+from unclump.batch.plan import Options, Plan, digest_of
+from unclump.batch.run import Batch
 from unclump.batch.tables import Row
 from unclump.errors import UnclumpError
 from unclump.image import Image
@@ -46,12 +47,16 @@ def count_files(
     files, chosen, camera = find_images(images), Options(**options), camera or Camera()
     given = [Path(model)] if isinstance(model, str | Path) else []
     loaded = load_model(model) if isinstance(model, str | Path) else model
-    settings = {"engine": "regions", "model": loaded and fingerprint(loaded), "diameter": diameter, "bias": bias}
-    settings |= {"seed": loaded and loaded.seed, "model_pixel_size_um": loaded and loaded.viewer.pixel_size_um}
-    settings |= {"video": camera.video}
-    settings |= {
-        name: None if plane is None else digest_of(plane)
-        for name, plane in (("roi", camera.roi), ("perspective", camera.perspective))
+    settings = {
+        "engine": "regions",
+        "model": loaded and fingerprint(loaded),
+        "seed": loaded and loaded.seed,
+        "model_pixel_size_um": loaded and loaded.viewer.pixel_size_um,
+        "diameter": diameter and float(diameter),
+        "bias": float(bias),
+        "video": camera.video,
+        "roi": None if camera.roi is None else digest_of(camera.roi),
+        "perspective": None if camera.perspective is None else digest_of(camera.perspective),
     }
     if bias and not loaded:
         raise UnclumpError("a bias needs a trained model")

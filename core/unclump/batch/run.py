@@ -2,77 +2,32 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from unclump.batch.folder import FOR_ALL, FOR_EACH, Folder, Input, Run, can_name
+from unclump.batch.folder import FOR_EACH, Folder, Input, Run, can_name
 from unclump.batch.job import Job, Outcome, Survey, Task, stamp_of
+from unclump.batch.plan import Options, Plan, digest_of
 from unclump.batch.records import Record, read_record, write_record
 from unclump.batch.tables import Row, Tables
 from unclump.batch.workers import Workers, cluster_workers, local_workers
 from unclump.errors import UnclumpError
 from unclump.io.files import sha256_of, write_file
 from unclump.io.results import Result
-from unclump.measuring.rules import Rules
-from unclump.progress import Progress, silent
-from unclump.reading import AS_STORED, Reading
 
 if TYPE_CHECKING:
     from unclump.io.companions import Companions
 
 _WRITERS = {"objects": "native", "rois": "imagej", "geojson": "qupath", "labels": "labels"}  # in io.formats
-EXPORTS = (*FOR_ALL, *list(FOR_EACH)[1:])
 _SURVEYING, _WRITING = 0.03, 0.97  # where those steps end and start, as shares of the run
-
-
-@dataclass(frozen=True, eq=False)
-class Options:
-    """What both kinds of batch take."""
-
-    reading: Reading = AS_STORED
-    rules: Rules = field(default_factory=Rules)
-    include: str | Path | None = None  # a file of areas for all images, or a folder with one for each
-    exclude: str | Path | None = None
-    overlays: bool = True
-    exports: Sequence[str] = ()
-    overwrite: bool = False  # another job's results
-    scheduler: str | None = None  # the address of Dask's
-    progress: Progress = silent
-
-    def __post_init__(self) -> None:
-        asked = [self.exports] if isinstance(self.exports, str) else self.exports
-        if unknown := [name for name in asked if name not in (*EXPORTS, "all")]:
-            raise UnclumpError(f"an export must be one of {', '.join(EXPORTS)} or all, not {unknown[0]}")
-        object.__setattr__(self, "exports", sorted(EXPORTS if "all" in asked else set(asked)))
-
-
-@dataclass(frozen=True, eq=False)
-class Plan:
-    """What the engine's side says of a batch."""
-
-    job: Job
-    task: str  # as the progress names it
-    settings: Mapping[str, Any]  # with other settings, it is another job
-    digest: str  # of all else about the finder; with another, the results are out of date
-    files: Sequence[Path]  # the model, or the templates and their images
-
-
-def digest_of(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts, default=_plain).encode()).hexdigest()
-
-
-def _plain(value: Any) -> str:
-    """An array or a region, as JSON can hold it."""
-    return hashlib.sha256(value.wkb if hasattr(value, "wkb") else value.tobytes()).hexdigest()
 
 
 class Batch:

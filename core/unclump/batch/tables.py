@@ -12,7 +12,7 @@ import numpy as np
 from unclump.batch.folder import FOR_ALL, OBJECTS
 from unclump.io.folders import COUNTS
 from unclump.io.results import Result
-from unclump.io.tables import Columns, write_table
+from unclump.io.tables.writing import Columns, write_table
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +50,7 @@ class Tables:
         write_table(folder / OBJECTS, objects, self._objects(), names)
         write_table(folder / COUNTS, counts, self._counts(), [*names, *(row.error for row in self._rows)])
         if "xlsx" in exports:
-            from unclump.io.workbook import write_workbook
+            from unclump.io.tables.workbook import write_workbook
 
             sheets = {"counts": (counts, self._counts()), "objects": (objects, self._objects())}
             write_workbook(folder / FOR_ALL["xlsx"], sheets)

@@ -75,11 +75,10 @@ class Matcher:
 
     def sized(self, diameter: float) -> Matcher:
         """For objects that are so many pixels wide in every image."""
-        matcher = self.enlarged([diameter / self.diameter] * len(self.templates))
-        studies = [
-            replace(s, template=replace(s.template, pixel_size_um=None, to_scale=True)) for s in matcher.studies()
-        ]
-        return matcher._with(studies)
+        studies = [study.enlarged(diameter / self.diameter) for study in self.studies()]
+        return self._with(
+            [replace(s, template=replace(s.template, pixel_size_um=None, to_scale=True)) for s in studies]
+        )
 
     def following(self, image: Image) -> Matcher:
         """At the image's magnification, for the templates whose own is known."""

@@ -14,7 +14,7 @@ from unclump.errors import UnclumpError
 from unclump.image import Image
 from unclump.io.annotations import ELSEWHERE, Annotations, Mark, Wanted
 from unclump.io.formats import read_annotations
-from unclump.io.tables import Columns, write_table
+from unclump.io.tables.writing import Columns, write_table
 
 
 def marks_on(annotations: Annotations, image: Image | None, wanted: Wanted, name: str | None = None) -> list[Mark]:

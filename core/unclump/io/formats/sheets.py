@@ -15,7 +15,7 @@ from unclump.errors import UnclumpError
 from unclump.geometry import Rect
 from unclump.io import images
 from unclump.io.annotations import CORNER, Annotations, Mark, Place, Wanted, area_of, ellipse
-from unclump.io.tables import Table, number_in, read_tables
+from unclump.io.tables.reading import Table, number_in, read_tables
 from unclump.rings import polygon_of
 from unclump.units import micrometres_in
 

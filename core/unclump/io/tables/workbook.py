@@ -12,7 +12,7 @@ import numpy as np
 import xlsxwriter
 
 from unclump.io.files import writing
-from unclump.io.tables import Columns
+from unclump.io.tables.writing import Columns
 
 MOST_ROWS = 1_048_575  # under a sheet's header
 

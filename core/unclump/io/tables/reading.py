@@ -1,4 +1,4 @@
-"""Tables, as spreadsheets save them: CSV with any separator, and XLSX."""
+"""Reading CSV with any separator, and XLSX."""
 
 from __future__ import annotations
 
@@ -7,26 +7,25 @@ import io
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 
-import msgspec
 import numpy as np
 
 from unclump.errors import UnclumpError
-from unclump.io.files import MAX_TEXT_BYTES, decoding, open_archive, read_text, writing
+from unclump.io.files import MAX_TEXT_BYTES, decoding, open_archive, read_text
+from unclump.io.tables import FORMULA_STARTS
 
-Columns = Mapping[str, np.ndarray | Sequence[object]]  # of equal length; NaN and None are empty cells
 Grid = Iterator[tuple[int, list[str]]]  # rows, with their line numbers
 
 _SEPARATORS = ";\t|, "
 _HEADER_WITHIN = 50  # rows
 _MOST_COLUMNS = 2000
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")  # thousands, or three decimals
+_SPACED = re.compile(r"(?<=\d)[\s'\u2019](?=\d{3})")  # thousands
 _DECIMAL = re.compile(r"([.,])\d+(e[-+]?\d+)?$", re.IGNORECASE)
 _TOTALS = re.compile(r"(grand )?(totals?|sum|summe|gesamt|somme|mean|average|median|sd|min|max)\W*", re.IGNORECASE)
 _GROUPED_PLAINLY = re.compile(r"[-+]?[1-9]\d{0,2}(?:([.,])\d{3})+(?!\1)[.,]\d+")
@@ -55,7 +54,7 @@ class Table:
 
     def texts(self, column: int) -> list[str]:
         cells = (row[column].strip() if column < len(row) else "" for row in self.rows.values())
-        return [cell[1:] if cell[:1] == "'" and cell[1:].startswith(_FORMULA_STARTS) else cell for cell in cells]
+        return [cell[1:] if cell[:1] == "'" and cell[1:].startswith(FORMULA_STARTS) else cell for cell in cells]
 
     def numbers(self, *columns: int, gaps: bool = False) -> np.ndarray:
         """Some columns, as (rows, columns). With `gaps`, a cell may be empty or NaN."""
@@ -92,9 +91,7 @@ def column_name(cell: str) -> str:
 
 def number_in(cell: str) -> float:
     """With a point or a comma for its decimal mark. NaN if it is no number."""
-    text = re.sub(
-        r"(?<=\d)[\s'\u2019](?=\d{3})", "", unicodedata.normalize("NFKC", cell).strip().replace("\u2212", "-")
-    )
+    text = _SPACED.sub("", unicodedata.normalize("NFKC", cell).strip().replace("\u2212", "-"))
     if grouped := _GROUPED_PLAINLY.fullmatch(text):
         text = text.replace(grouped[1], "")
     try:
@@ -133,11 +130,16 @@ def _table_in(
                 return _checked(Table(path, header, rows, separator, sheet), len(header))
     for separator, top in tops.items():
         first = next((at for at, (_, row) in enumerate(top) if bare(row)), None)
-        # A row of several cells above would be a header, of columns that are not known.
-        if first is not None and all(sum(map(bool, row)) < 2 or bare(row) for _, row in top[:first]):
+        if first is not None and all(_is_title(row) for _, row in top[:first]):
             rows = dict(islice(filled(separator), first, None))
             return _checked(Table(path, [], rows, separator, sheet), len(top[first][1]))
     return None if any(tops.values()) else Table(path, [], {}, "", sheet)
+
+
+def _is_title(row: list[str]) -> bool:
+    """A row of several cells would be a header of columns that are not known, and a number half a dot."""
+    first, *others = filter(None, row)
+    return not others and math.isnan(number_in(first))
 
 
 def _splits(path: Path) -> dict[str, Callable[[], Grid]]:
@@ -151,7 +153,7 @@ def _splits(path: Path) -> dict[str, Callable[[], Grid]]:
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
         return ((reader.line_num, row) for row in reader if row)
 
-    return {separator: lambda by=separator: split(by) for separator in _SEPARATORS}  # type: ignore[misc]
+    return {separator: partial(split, separator) for separator in _SEPARATORS}
 
 
 def _sheets(path: Path) -> list[tuple[str, dict[str, Callable[[], Grid]]]]:
@@ -181,30 +183,3 @@ def _checked(table: Table, columns: int) -> Table:
         if table.separator and "".join(row[columns:]).strip():
             raise table.error(line, f"{len(row)} values under {columns} column names")
     return table
-
-
-def write_table(path: Path, header: Sequence[str], blocks: Iterable[Columns], texts: Iterable[str] = ()) -> None:
-    """Write UTF-8 CSV from blocks of rows. Text that a spreadsheet would run as a formula gets a leading apostrophe.
-
-    Excel needs a byte-order mark to show anything but ASCII, so there is one if the header or `texts` call for it.
-    """
-    with writing(path) as file:
-        file.write(b"" if all(text.isascii() for text in (*header, *texts)) else "\ufeff".encode())
-        file.write(f"{','.join(map(_quoted, header))}\n".encode(errors="replace"))
-        for block in blocks:
-            empty = [""] * len(next(iter(block.values())))
-            rows = zip(*(_cells(block[name]) if name in block and empty else empty for name in header), strict=True)
-            file.write("".join([f"{row}\n" for row in map(",".join, rows)]).encode(errors="replace"))
-
-
-def _cells(column: np.ndarray | Sequence[object]) -> list[str]:
-    if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":  # JSON spells numbers ten times as fast
-        return msgspec.json.encode(column.tolist()).decode()[1:-1].replace("null", "").split(",")
-    return [_quoted(cell) if isinstance(cell, str) else "" if cell is None else str(cell) for cell in column]
-
-
-@lru_cache(1024)
-def _quoted(cell: str) -> str:
-    line = io.StringIO()
-    csv.writer(line).writerow([f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell, ""])
-    return line.getvalue().removesuffix(",\r\n")
