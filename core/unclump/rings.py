@@ -74,7 +74,11 @@ def keyholed(rings: Sequence[np.ndarray]) -> np.ndarray:
 
 def plain_rings(regions: Sequence[shapely.Geometry]) -> list[np.ndarray]:
     """One ring of x, y rows for each piece of the regions."""
-    pieces = [part for part in shapely.get_parts(regions) if isinstance(part, shapely.Polygon) and not part.is_empty]
+    pieces = [
+        part
+        for part in shapely.get_parts(shapely.get_parts(regions))
+        if isinstance(part, shapely.Polygon) and not part.is_empty
+    ]
     return [keyholed([shapely.get_coordinates(ring)[:-1] for ring in shapely.get_rings(piece)]) for piece in pieces]
 
 

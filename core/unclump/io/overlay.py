@@ -55,7 +55,8 @@ def _shade(picture: np.ndarray, image: Image, found: Detections, zoom: float) ->
     searched = np.zeros(picture.shape[:2], np.uint8)
     for ring in [image.scene.rect.ring] if found.searched is None else plain_rings([found.searched]):
         cv2.fillPoly(searched, [_placed(ring, zoom)], (1,), shift=_SUBPIXEL)
-    picture[searched == 0] = picture[searched == 0] // 2 + np.array(UNSEARCHED, np.uint8) // 2
+    veiled = cv2.transform(picture, np.column_stack([np.eye(3), UNSEARCHED]) / 2)
+    cv2.copyTo(veiled, 1 - searched, picture)
 
 
 def _draw(picture: np.ndarray, found: Detections, zoom: float, thickness: int) -> None:

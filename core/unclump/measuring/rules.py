@@ -56,6 +56,8 @@ class Rules:
             return shapely.union_all([a if isinstance(a, shapely.Geometry) else polygon_of(a) for a in areas])
 
         region = shapely.Polygon(frame.ring)
-        for limit in (searched, None if self.include is None else union(self.include)):
-            region = region if limit is None else region & limit
-        return region - union(self.exclude)
+        if searched is not None:
+            region = searched if region.covers(searched.envelope) else region & searched
+        if self.include is not None:
+            region &= union(self.include)
+        return region - union(self.exclude) if len(self.exclude) else region
