@@ -10,7 +10,7 @@ import pytest
 
 import piles
 import unclump
-from scenes import save, save_imagej, table
+from scenes import discs, save, save_imagej, save_video, table
 from truth import CROWDED, DIAMETER, f1, scene
 from unclump import Reading
 from unclump.io.dots import write_dots
@@ -54,6 +54,21 @@ def test_a_channel_that_was_saved_alone_or_as_grey_colour_is_counted(taught, tmp
     cells = stack_of(slide := scene(9))[1][1]
     assert f1(unclump.count(save(tmp_path / "a.png", cells), taught), slide) > 0.93
     assert f1(unclump.count(np.dstack([cells] * 3), taught), slide) > 0.93
+
+
+def test_a_model_of_grey_images_counts_a_grey_video(taught, tmp_path):
+    slide = scene(9)
+    film = save_video(tmp_path / "a.avi", [stack_of(slide)[1][1]], "mpeg4", qmax="2")
+    assert f1(unclump.count(film, replace(taught, habits=Reading())), slide) > 0.93
+
+
+def test_one_dotted_frame_of_a_video_teaches_a_fixed_camera(tmp_path):
+    frames, dots = zip(*(discs(6, seed, (192, 128)) for seed in range(9)), strict=True)
+    film = save_video(tmp_path / "a.mp4", frames)
+    (tmp_path / "a.csv").write_text("frame,x,y\n" + "".join(f"2,{x},{y}\n" for x, y in dots[2]))
+    examples = unclump.load_examples(film, tmp_path / "a.csv")
+    model = unclump.train(examples, diameter=16, surface="raw", camera=unclump.Camera(video=True))
+    assert [row.count for row in unclump.count_files(film, tmp_path / "out", model)] == [pytest.approx(6, abs=1)] * 9
 
 
 def test_a_pixel_size_that_cannot_be_right_is_refused(taught):

@@ -355,3 +355,9 @@ def test_a_mask_of_an_area_is_its_marked_part_however_that_is_shown():
     assert [unclump.read_areas(path)[0].area for path in made] == [1800] * 5 + [900]
     with pytest.raises(UnclumpError, match="photograph"):
         unclump.read_areas(save("photo.png", discs(5)[0]))
+
+
+def test_a_drawing_that_copies_itself_without_end_is_refused():
+    copies = "".join(f'<g id="g{n + 1}">' + f'<use href="#g{n}"/>' * 9 + "</g>" for n in range(12))
+    with pytest.raises(UnclumpError, match="over the limit"):
+        unclump.read_templates([write("a.svg", f'<svg><rect id="g0" width="9" height="9"/>{copies}</svg>')])

@@ -81,7 +81,7 @@ class Job:
 
         def look() -> Survey:
             known.stamp, known.sha256 = stamp_of(task.path), sha256_of(task.path)
-            source = _source(task.path, known.stamp)
+            source = _source(task.path, known.stamp, progress)
             reading = source.settled(self.reading, self.habits)
             source.picks(reading)
             known.frames, known.pixels = source.frames(reading), source.size[0] * source.size[1]
@@ -90,13 +90,13 @@ class Job:
 
         return self._guarded(task, look, lambda error: msgspec.structs.replace(known, error=error))
 
-    def image(self, task: Task) -> Image:
-        source = _source(task.path, task.stamp)
+    def _image(self, task: Task, progress: Progress) -> Image:
+        source = _source(task.path, task.stamp, progress)
         return source.image(source.settled(self.reading, self.habits), task.frame)
 
     def search(self, task: Task, progress: Progress) -> Outcome:
         def look() -> Outcome:
-            image, finder = self.image(task), self.finder
+            image, finder = self._image(task, progress), self.finder
             rules = self._rules(task, image)
             if isinstance(finder, int | float):
                 finder = untrained_model([image], finder, self.camera)
@@ -147,11 +147,11 @@ def _slot(path: Path, stamp: Stamp | None) -> tuple[threading.Lock, list[Source]
     return threading.Lock(), []
 
 
-def _source(path: Path, stamp: Stamp | None) -> Source:
+def _source(path: Path, stamp: Stamp | None, progress: Progress) -> Source:
     """A file is opened once for all its frames and all threads, since a video takes long to open."""
     lock, opened = _slot(path, stamp)
     with lock:
-        opened[:] = opened or [open_source(path)]
+        opened[:] = opened or [open_source(path, progress)]
     return opened[0]
 
 

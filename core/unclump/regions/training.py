@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from unclump.dots import MAX_CLASSES, Example
 from unclump.errors import UnclumpError
+from unclump.image import Image
 from unclump.progress import Progress, each, part
 from unclump.regions import ssvm
 from unclump.regions.camera import Camera
@@ -22,7 +23,7 @@ from unclump.regions.learned import LearnedSurface, planes
 from unclump.regions.model import Model
 from unclump.regions.novelty import looks_of
 from unclump.regions.pieces import Piece, pieces_of
-from unclump.regions.view import Viewer
+from unclump.regions.view import BACKGROUND_FRAMES, LEAST_FRAMES, Viewer, spread
 
 
 class PartlyDotted(UnclumpError):
@@ -54,7 +55,8 @@ def train(
         diameter = options.diameter
         if diameter is None:
             diameter = estimate_diameter(examples, start.surface, options.camera)
-        viewer = Viewer.fitted([example.image for example in examples], diameter, options.camera)
+        images = [example.image for example in examples]
+        viewer = Viewer.fitted(_whole_films(images) if options.camera.video else images, diameter, options.camera)
         numbered = each(list(enumerate(examples)), "", part(progress, "Reading the images", 0.0, 0.03))
         pieces = [piece for number, example in numbered for piece in pieces_of(number, example, viewer, class_names)]
         if not (dots := sum(len(piece.taught) for piece in pieces)):
@@ -76,6 +78,17 @@ def train(
         model = fit_raw(run, options.paper) if options.surface == "raw" else fit_learned(run, rays)
     run.progress("", 1.0)
     return model
+
+
+def _whole_films(images: Sequence[Image]) -> list[Image]:
+    """A video's frames from start to end, in place of its few dotted ones. The last of a damaged one is unreadable."""
+    films = {image.source: image.reading for image in images if image.source and image.source.times > LEAST_FRAMES}
+    frames = [
+        film.image(reading, n)
+        for film, reading in films.items()
+        for n in spread(range(film.times - 1), BACKGROUND_FRAMES)
+    ]
+    return [image for image in images if image.source not in films] + frames
 
 
 def _class_names(examples: Sequence[Example], options: Options) -> tuple[str, ...]:

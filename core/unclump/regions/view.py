@@ -21,8 +21,9 @@ SMALLEST_DIAMETER = 2.0
 MAX_WORKING_VALUES = 600_000_000  # pixels times channels, at the working scale
 _TILE, _HALO = 640, 48  # working pixels; the halo is about as far as the network sees
 BACKGROUND_FRAMES = 41
-_LEAST_FRAMES = 3
+LEAST_FRAMES = 3
 _GAIN_IMAGES = 8
+_TINT = 4  # of 255 levels
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,8 +90,8 @@ class Viewer:
         if images[0].channels > 1:
             viewer = replace(viewer, gains=channel_gains([viewer._pixels(i) for i in spread(images, _GAIN_IMAGES)]))
         if camera.video:
-            if len(images) < _LEAST_FRAMES:
-                raise UnclumpError(f"a video's background takes at least {_LEAST_FRAMES} frames, not {len(images)}")
+            if len(images) < LEAST_FRAMES:
+                raise UnclumpError(f"a video's background takes at least {LEAST_FRAMES} frames, not {len(images)}")
             for image in images:
                 if image.rect != images[0].rect:
                     raise UnclumpError(
@@ -137,8 +138,8 @@ class Viewer:
         if width * height * image.channels > MAX_WORKING_VALUES:
             raise UnclumpError(f"{image.name} is too large for objects {diameter:g} pixels wide; count it in parts")
         pixels = image.resized(width, height)
-        if len(self.gains) == 1 < image.channels and not np.ptp(pixels, axis=2).any():  # grey, saved as colour
-            return np.ascontiguousarray(pixels[..., :1])
+        if (len(self.gains), image.channels) == (1, 3) and _is_grey(pixels, image.dtype):
+            return np.ascontiguousarray(pixels[..., 1:2])
         if image.channels != len(self.gains):
             have, remedy = f"{image.channels} channel{'s' * (image.channels != 1)}", "; pick them with --channels"
             raise UnclumpError(
@@ -151,6 +152,11 @@ class Viewer:
 def pixel_side(images: Sequence[Image]) -> float | None:
     """The pixel size at which a diameter is stated: that of the first image that has one."""
     return next(filter(None, (side_of(image.pixel_size_um) for image in images)), None)
+
+
+def _is_grey(pixels: np.ndarray, dtype: np.dtype) -> bool:
+    """Whether colour is only how it was saved. Video's rounding tints grey by a few levels."""
+    return bool(np.ptp(pixels, axis=2).max() <= _TINT * (dtype == np.uint8))
 
 
 def _change(frame: np.ndarray, background: np.ndarray) -> np.ndarray:

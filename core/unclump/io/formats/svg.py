@@ -3,25 +3,31 @@
 from __future__ import annotations
 
 import io
-from functools import reduce
+from functools import cache, reduce
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 import shapely
 import svgelements
 
+from unclump.errors import UnclumpError
 from unclump.io.annotations import Annotations, Mark
 from unclump.io.files import read_text
 from unclump.rings import polygon_of
 
+MAX_ELEMENTS = 100_000
 _ALONG = np.linspace(0, 1, 33)[1:]  # where a curve is sampled
 _BACKDROP = 0.98  # a shape that fills this much of the page is its background
 
 
 def read(path: Path) -> Annotations:
     """Each path or basic shape is one outline, whether it is filled or only stroked."""
-    drawing = svgelements.SVG.parse(io.StringIO(read_text(path).strip()), on_error="raise")
+    text = read_text(path).strip()
+    if _elements_in(ElementTree.fromstring(text)) > MAX_ELEMENTS:
+        raise UnclumpError(f"{path} is over the limit of {MAX_ELEMENTS:,} elements")
+    drawing = svgelements.SVG.parse(io.StringIO(text), on_error="raise")
     if not isinstance(drawing, svgelements.SVG):
         raise ValueError("it has no svg element")
     to_user = ~svgelements.Matrix(drawing.viewbox_transform or "")
@@ -30,6 +36,18 @@ def read(path: Path) -> Annotations:
     page = drawing.viewbox or drawing
     objects = [area for area in areas if area.area < _BACKDROP * page.width * page.height] or areas
     return Annotations(path, "SVG", [Mark(area) for area in objects], to_scale=False)
+
+
+def _elements_in(root: ElementTree.Element) -> int:
+    """With the copies that `use` makes, of which a small file can ask for billions."""
+    named = {f"#{element.get('id')}": element for element in root.iter()}
+
+    @cache
+    def count(element: ElementTree.Element) -> int:
+        links = [link for name, link in element.items() if name.endswith("href") and element.tag.endswith("use")]
+        return 1 + sum(map(count, [*element, *(named[link] for link in links if link in named)]))
+
+    return count(root)
 
 
 def _shows(shape: Any) -> bool:

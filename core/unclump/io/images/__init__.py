@@ -11,6 +11,7 @@ from unclump.errors import UnclumpError
 from unclump.geometry import Rect
 from unclump.image import Image
 from unclump.io.files import decoding
+from unclump.progress import Progress, silent
 from unclump.reading import AS_STORED, Reading
 from unclump.source import Source
 
@@ -39,7 +40,7 @@ UNREAD = {
 }
 
 
-def open_source(path: str | Path) -> Source:
+def open_source(path: str | Path, progress: Progress = silent) -> Source:
     """A file's description. Only a video is decoded, to count its frames."""
     path = Path(path).absolute()
     suffix = path.suffix.lower()
@@ -52,12 +53,17 @@ def open_source(path: str | Path) -> Source:
         if not mark:
             raise UnclumpError(f"{path} is empty")
         if mark in _TIFF_MARKS:
-            from unclump.io.images.tiff import open_tiff as open_it
+            from unclump.io.images.tiff import open_tiff
+
+            source = open_tiff(path)
         elif suffix in _VIDEOS:
-            from unclump.io.images.video import open_video as open_it
+            from unclump.io.images.video import open_video
+
+            source = open_video(path, progress)
         else:
-            from unclump.io.images.pictures import open_picture as open_it
-        source = open_it(path)
+            from unclump.io.images.pictures import open_picture
+
+            source = open_picture(path)
 
     def decode(time: int, plane: int, rect: Rect) -> np.ndarray:
         with decoding(path, "whole"):

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import warnings
 from pathlib import Path
 
 import numpy as np
 import PIL.Image
+import PIL.ImageFile
 
 from unclump.errors import UnclumpError
 from unclump.geometry import Rect
@@ -17,14 +19,22 @@ MAX_DECODED_PIXELS = 500_000_000  # since these formats are decoded whole
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "WEBP")
 _ORIENTATION = 274  # the EXIF tag
 
-PIL.Image.MAX_IMAGE_PIXELS = None
+PIL.Image.MAX_IMAGE_PIXELS = MAX_DECODED_PIXELS // 2  # Pillow warns above that, and refuses at twice as many
+warnings.simplefilter("ignore", PIL.Image.DecompressionBombWarning)
+
+
+def _opened(path: Path) -> PIL.ImageFile.ImageFile:
+    try:
+        return PIL.Image.open(path, formats=_FORMATS)
+    except PIL.Image.DecompressionBombError as error:
+        raise UnclumpError(
+            f"{path} is over the limit of {MAX_DECODED_PIXELS:,} pixels; save it as a tiled TIFF"
+        ) from error
 
 
 def open_picture(path: Path) -> Source:
-    with PIL.Image.open(path, formats=_FORMATS) as header:
+    with _opened(path) as header:
         size, kind = header.size, str(header.format).replace("MPO", "JPEG").replace("WEBP", "WebP")
-        if size[0] * size[1] > MAX_DECODED_PIXELS:
-            raise UnclumpError(f"{path} is over the limit of {MAX_DECODED_PIXELS:,} pixels; save it as a tiled TIFF")
         times = 1 if kind == "JPEG" else getattr(header, "n_frames", 1)  # a phone adds previews and depth maps
         orientation = Orientation.of(header.getexif().get(_ORIENTATION) if "exif" in header.info else 1)
         layout = str(header.tile[0].args) if kind == "PNG" and times == 1 else ""
@@ -43,17 +53,17 @@ def open_picture(path: Path) -> Source:
             import imagecodecs
 
             return np.atleast_3d(imagecodecs.png_decode(path.read_bytes()))[..., : len(mode)]
-        with PIL.Image.open(path, formats=_FORMATS) as picture:
+        with _opened(path) as picture:
             return pixels_of(picture)
 
     def frames() -> Frames:
-        with PIL.Image.open(path, formats=_FORMATS) as picture:
+        with _opened(path) as picture:
             for time in range(times):
                 picture.seek(time)
                 yield lambda: pixels_of(picture)
 
     def indices() -> np.ndarray:
-        with PIL.Image.open(path, formats=_FORMATS) as picture:
+        with _opened(path) as picture:
             return np.asarray(picture)
 
     def decode(time: int, plane: int, rect: Rect) -> np.ndarray:

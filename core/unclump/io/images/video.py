@@ -12,6 +12,7 @@ import numpy as np
 from unclump.errors import UnclumpError
 from unclump.geometry import Rect
 from unclump.io.images.reel import Frames, Reel
+from unclump.progress import Progress
 from unclump.source import COLOURS, MAX_FRAMES, Source
 
 _TRIMMABLE = (".mp4", ".mov", ".m4v")  # these keep frames that they do not show
@@ -34,13 +35,14 @@ def _grabs(path: Path, packets: bool = False) -> Iterator[cv2.VideoCapture]:
         capture.release()
 
 
-def open_video(path: Path) -> Source:
+def open_video(path: Path, progress: Progress) -> Source:
     """Headers only estimate the number of frames, so they are counted. A video that ends early gets one bad frame."""
     stamps: list[float] = []
     for capture in _grabs(path):
         if not stamps:
             height, width = capture.retrieve()[1].shape[:2]
             rate, promised = capture.get(cv2.CAP_PROP_FPS) or 1.0, capture.get(cv2.CAP_PROP_FRAME_COUNT)
+        progress("Opening", min(1, len(stamps) / max(promised, 1)))
         stamp = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
         stamps.append(stamps[-1] + 1 / rate if stamps and stamp <= stamps[-1] else stamp)
         if len(stamps) > MAX_FRAMES:
