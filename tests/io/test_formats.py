@@ -361,3 +361,19 @@ def test_a_drawing_that_copies_itself_without_end_is_refused():
     copies = "".join(f'<g id="g{n + 1}">' + f'<use href="#g{n}"/>' * 9 + "</g>" for n in range(12))
     with pytest.raises(UnclumpError, match="over the limit"):
         unclump.read_templates([write("a.svg", f'<svg><rect id="g0" width="9" height="9"/>{copies}</svg>')])
+
+
+def test_an_image_does_not_take_the_dots_of_its_namesake_in_another_folder():
+    for day in (1, 2):
+        save(f"in/day{day}/a.png", np.zeros((48, 80), np.uint8))
+    (example,) = unclump.load_examples("in", write("d.csv", "image,x,y\nC:/lab/day2/a.png,1,2\nb.png,3,4"))
+    assert example.image.path.parent.name == "day2"
+    with pytest.raises(UnclumpError, match=r"could be day1/a\.png or day2/a\.png"):
+        unclump.load_examples("in", write("d.csv", "image,x,y\na.png,1,2"))
+
+
+def test_an_area_drawn_on_one_frame_holds_for_all_unless_others_have_their_own():
+    frames = unclump.open_frames(save_imagej("a.tif", np.zeros((3, 48, 80), np.uint8), "TYX"))
+    some = [roifile.ImagejRoi.frompoints([[0, 0], [9, 0], [0, 9]], position=at) for at in (1, 2)]
+    for drawn, wanted in ((some[:1], [1, 1, 1]), (some, [0, 1, 1])):
+        assert [len(unclump.read_areas(rois("a.zip", *drawn), frame)) for frame in frames] == wanted

@@ -74,8 +74,8 @@ class Batch:
         from unclump.io.companions import Companions
 
         areas = Companions(place, "areas", self.files)
-        if not (areas.shared.only("areas").marks if areas.shared else any(areas.files.values())):
-            raise UnclumpError(f"{place} holds no areas{'' if areas.shared else ' named like these images'}")
+        if not areas.has_any():
+            raise UnclumpError(f"{place} holds no areas for these images")
         return areas
 
     def _settings(self) -> dict[str, Any]:
@@ -83,18 +83,14 @@ class Batch:
         settings = {**self.plan.settings, **vars(reading), **vars(rules)}
         settings["stack"] = reading.stack or self.plan.job.habits.stack
         for name, own in zip(("include", "exclude"), self.areas, strict=True):
-            drawn = getattr(rules, name)
-            settings[name] = (
-                own.place.name if own else digest_of(list(drawn)) if drawn is not None and len(drawn) else None
-            )
+            drawn = settings[name] is not None and list(settings[name])
+            settings[name] = own.place.name if own else digest_of(drawn) if drawn else None
         return json.loads(json.dumps(settings))
 
     def _key(self, name: str, settings: Mapping[str, Any]) -> str:
         """Of all that a file's results depend on."""
-        survey, areas = (
-            self.surveys[name],
-            [self._hash(file) for own in self.areas if own and (file := own.files[name])],
-        )
+        survey = self.surveys[name]
+        areas = [self._hash(file) for own in self.areas if own and (file := own.files[name])]
         used = {**settings, "stack": survey.is_stack and settings["stack"]}
         return digest_of(self.plan.job.version, used, self.plan.digest, survey.sha256, areas)
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -14,6 +15,7 @@ import shapely
 from unclump.errors import UnclumpError
 from unclump.image import Image
 from unclump.io.folders import stems_of
+from unclump.io.placing import placed
 from unclump.source import COLOURS
 
 Wanted = Literal["dots", "outlines", "areas"]
@@ -92,9 +94,8 @@ class Annotations:
         stems: dict[str, list[str]] = {}
         for name in filter(None, self.by_image):
             parts = name.replace("\\", "/").casefold().split("/")
-            for ending in dict.fromkeys(
-                s for n in range(len(parts)) if parts[-1] for s in stems_of("/".join(parts[n:]))
-            ):
+            endings = ("/".join(parts[first:]) for first in range(len(parts)) if parts[-1])
+            for ending in {stem for whole in endings for stem in stems_of(whole)}:
                 stems.setdefault(ending, []).append(name)
         return stems
 
@@ -105,6 +106,19 @@ class Annotations:
             raise UnclumpError(f"in {self.path}, {name} could be {entries[0]} or {entries[1]}")
         return name if name in entries else entries[0]
 
+    def entries_for(self, names: Iterable[str]) -> dict[str, str]:
+        """The entry of each image that has one. Of images with one file name, only that in the entry's folder does."""
+        claims: dict[str | None, list[str]] = {}
+        for name in names:
+            claims.setdefault(self.entry_for(name), []).append(name)
+        entries: dict[str, str] = {}
+        for entry, rivals in claims.items():
+            exact = [name for name in rivals if entry in self._by_stem.get(name.casefold(), ())]
+            if entry and len(rivals) > 1 and len(exact) != 1:
+                raise UnclumpError(f"in {self.path}, {entry} could be {rivals[0]} or {rivals[1]}")
+            entries |= {(exact or rivals)[0]: entry} if entry else {}
+        return entries
+
     def of(self, entry: str | None) -> Annotations:
         """The marks of one of the file's images."""
         return replace(self, marks=self.by_image.get(entry, []), images={entry: self.images.get(entry)})
@@ -114,10 +128,9 @@ class Annotations:
         sizes = shapely.get_dimensions(self.shapes)
         if wanted == "dots" and not (sizes == 0).any():
             return replace(self, marks=[m._replace(shape=m.region.centroid) for m in self.only("outlines").marks])
-        kinds = zip(self.marks, sizes == 0, strict=True)
-        return replace(
-            self, marks=[mark for mark, is_dot in kinds if (is_dot if wanted == "dots" else mark.region.area)]
-        )
+        if wanted == "dots":
+            return replace(self, marks=list(compress(self.marks, sizes == 0)))
+        return replace(self, marks=[mark for mark in self.marks if mark.region.area])
 
     def on(self, image: Image | None, name: str | None = None) -> Annotations:
         """The marks of that image, in its pixels as they are displayed. `name` is its path from the inputs' folder."""
@@ -127,57 +140,9 @@ class Annotations:
             if (entry := self.entry_for(name)) is None:
                 raise UnclumpError(f"{self.path} covers {len(self.by_image)} images, and {name} is not among them")
             own = self.of(entry)
-        place = own._placing(image)
-        marks = [m._replace(shape=s) for m, s in zip(own.marks, shapely.transform(own.shapes, place), strict=True)]
+        shapes = shapely.transform(own.shapes, lambda points: placed(points, own, image))
+        marks = [mark._replace(shape=shape) for mark, shape in zip(own.marks, shapes, strict=True)]
         return replace(own, marks=marks, shift=0.0, unit="px", ignores_rotation=False, images=dict.fromkeys(own.images))
-
-    def _placing(self, image: Image | None) -> Callable[[np.ndarray], np.ndarray]:
-        if image is None:
-            if self.unit == "um":
-                raise UnclumpError(f"{self.path} is in units of length, so it needs the image that it was made on")
-            return lambda points: points + self.shift
-        size, turn = (image.width, image.height), image.source.orientation if image.source else None
-        stored, is_stored = image.source.stored_size if image.source else size, self.ignores_rotation
-        if stated := next(iter(self.images.values()), None):
-            if stated not in (size, stored):
-                raise UnclumpError(
-                    f"{self.path} was made on an image of {stated[0]} x {stated[1]} pixels, "
-                    f"but {image.name} is {image.width} x {image.height}"
-                )
-            is_stored = stated != size
-
-        def placed(points: np.ndarray, pixel: Sequence[float] | None, zero: Sequence[float] = (0, 0)) -> np.ndarray:
-            points = points / (pixel or 1) + zero + self.shift
-            return turn.shown(points, size) if turn and is_stored else points
-
-        if self.unit == "px":
-            return lambda points: placed(points, None)
-        micrometres = image.pixel_size_um and (
-            turn.pair(image.pixel_size_um) if turn and is_stored else image.pixel_size_um
-        )
-        if self.unit == "um":
-            if not micrometres:
-                raise UnclumpError(f"{self.path} is in units of length, but {image.name} has no pixel size; give one")
-            return lambda points: placed(points, micrometres)
-        return lambda points: self._from_imagej(points, image, micrometres, placed)
-
-    def _from_imagej(
-        self, points: np.ndarray, image: Image, micrometres: Sequence[float] | None, placed: Callable[..., np.ndarray]
-    ) -> np.ndarray:
-        """Results are in the unit that ImageJ takes from the image's file, unless they then lie off the image."""
-
-        def fits(tried: np.ndarray) -> bool:
-            return bool(image.rect.grown(1).holds(tried).all())
-
-        if image.source:
-            own = image.source.calibration
-            for pixel, zero in ((own.imagej_pixel, own.imagej_zero), (own.pixel_size_um, (0, 0))):
-                if pixel and fits(tried := placed(points, pixel, zero)):
-                    return tried
-        as_pixels = placed(points, None)
-        if len(points) and micrometres and max(micrometres) < 1 and fits(placed(points, micrometres)):
-            raise UnclumpError(f"{self.path} may be in pixels or in micrometres; name its columns X (px) or X (um)")
-        return as_pixels
 
 
 def area_of(corners: Sequence[Sequence[float]] | np.ndarray) -> shapely.Geometry:

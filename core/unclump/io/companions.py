@@ -30,13 +30,21 @@ class Companions:
         self.files = (
             dict.fromkeys(images, self.place) if self.shared else files_for(images, place, formats.suffixes_for(wanted))
         )
+        self._for_all = self.shared and len(self.shared.by_image) < 2 and (wanted == "areas" or len(images) == 1)
+        self._entries = self.shared.entries_for(images) if self.shared and not self._for_all else {}
+
+    def has_any(self) -> bool:
+        """Whether any image has something."""
+        if not self.shared:
+            return any(self.files.values())
+        return bool((self._for_all or self._entries) and self.shared.only(self.wanted).marks)
 
     def of(self, name: str) -> Annotations | None:
         """None if there is nothing for that image."""
         if self.shared:
-            if len(self.shared.by_image) < 2 and (self.wanted == "areas" or len(self._images) == 1):
+            if self._for_all:
                 return self.shared
-            entry = self.shared.entry_for(name)
+            entry = self._entries.get(name)
             return self.shared.of(entry) if entry and self.shared.by_image[entry] else None
         file = self.files[name]
         if file and file.samefile(self._images[name]):  # an image is no mask of itself, but may hold its own ROIs

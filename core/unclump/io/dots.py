@@ -18,11 +18,11 @@ from unclump.io.tables.writing import Columns, write_table
 
 
 def marks_on(annotations: Annotations, image: Image | None, wanted: Wanted, name: str | None = None) -> list[Mark]:
-    """The marks on that image's frame and planes. An area that names no frame lies on them all."""
+    """The marks on that image's frame and planes. Areas that were all drawn on one frame hold for every one."""
     if image is None and len(annotations.by_image) > 1:
         raise UnclumpError(f"{annotations.path} covers {len(annotations.by_image)} images; say which one is meant")
     marks = annotations.only(wanted).on(image, name).marks
-    if image is None:
+    if image is None or (wanted == "areas" and len({mark.place for mark in marks}) == 1):
         return list(marks)
     frames = frames_of(annotations, marks, image, wanted)
     return [mark for mark, frame in zip(marks, frames, strict=True) if frame in (None, image.frame)]

@@ -75,14 +75,9 @@ def _templates_in(path: Path, reading: Reading, image: Path | None) -> list[Temp
         document = read_document(path) if path.suffix.lower() == ".json" else None
         if isinstance(document, dict) and "outline" in document:
             stored = native.converted(path, document, native.StoredTemplate)
+            named = path.parent / stored.image.replace("\\", "/") if stored.image else None
             with _naming(path):
-                return [
-                    _stored(
-                        stored,
-                        image or (path.parent / stored.image.replace("\\", "/") if stored.image else None),
-                        reading,
-                    )
-                ]
+                return [_stored(stored, image or named, reading)]
     annotations = read_annotations(path, "outlines").only("outlines")
     if not 0 < len(annotations.marks) <= MAX_CLASSES:
         number = len(annotations.marks) or "no"
@@ -92,12 +87,9 @@ def _templates_in(path: Path, reading: Reading, image: Path | None) -> list[Temp
         entries = [annotations.entry_for(image.name)]
         if entries == [None]:
             raise UnclumpError(f"{path} has no outline on {image.name}")
+    drawn_on = {entry: image or _beside(annotations, entry) for entry in entries}
     with _naming(path):
-        return [
-            t
-            for entry in entries
-            for t in _foreign(annotations.of(entry), image or _beside(annotations, entry), reading)
-        ]
+        return [one for entry in entries for one in _foreign(annotations.of(entry), drawn_on[entry], reading)]
 
 
 @contextmanager
@@ -109,10 +101,10 @@ def _naming(path: Path) -> Iterator[None]:
 
 
 def _stored(stored: native.StoredTemplate, path: Path | None, reading: Reading) -> Template:
-    habits, size = Reading(stored.channels, stored.stack), Reading(pixel_size_um=stored.pixel_size_um).pixel_size
+    habits = Reading(stored.channels, stored.stack, stored.pixel_size_um).habits  # which also checks them
     image = _drawn_on(path, replace(reading, stack=stored.stack or reading.stack), stored.frame or 0, habits)
     name, holes = stored.name or DEFAULT_CLASS, tuple(map(np.array, stored.holes))
-    return Template(np.array(stored.outline), image, holes, name, size and size[0], stored.to_scale)
+    return Template(np.array(stored.outline), image, holes, name, stored.pixel_size_um, stored.to_scale)
 
 
 def _drawn_on(path: Path | None, reading: Reading, frame: int = 0, habits: Reading = AS_STORED) -> Image | None:
