@@ -168,6 +168,7 @@ def evaluate(
         names = found.class_names if len(found.class_names) > 1 else ()
         dots, kinds = example.dots.points, example.dots.kinds(names)
         seen, true = example.covers(found.centres), example.covers(dots) & camera.counts(dots)
+        true &= example.image.scene.rect.grown(1).holds(dots)
         groups: dict[str | None, tuple[np.ndarray, np.ndarray]] = {None: (seen, true)}
         if example.dots.classes is not None or not len(dots):
             groups |= {name: (seen & (found.classes == k), true & (kinds == k)) for k, name in enumerate(names)}

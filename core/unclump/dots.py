@@ -63,8 +63,7 @@ class Example:
             )
 
     def covers(self, points: np.ndarray) -> np.ndarray:
-        """Which points lie in the fully dotted areas, and above any data bar."""
-        above = points[:, 1] < (bar.top if (bar := self.image.data_bar) else np.inf)
+        """Which points lie in the fully dotted areas."""
         if self.areas is None:
-            return above
-        return above & np.any([np.zeros(len(points), bool), *(depth_in(a, points) >= 0 for a in self.areas)], axis=0)
+            return np.ones(len(points), bool)
+        return np.any([np.zeros(len(points), bool), *(depth_in(area, points) >= 0 for area in self.areas)], axis=0)

@@ -192,9 +192,12 @@ _alive: WeakValueDictionary[object, np.ndarray] = WeakValueDictionary()
 def kept(decode: Callable[[], np.ndarray]) -> Callable[[], np.ndarray]:
     """Remembers its array while it is among the last two that some thread asked for, however many images are open."""
 
+    lock = threading.Lock()
+
     def remembered() -> np.ndarray:
-        if (array := _alive.get(decode)) is None:
-            array = _alive[decode] = decode()
+        with lock:
+            if (array := _alive.get(decode)) is None:
+                array = _alive[decode] = decode()
         recent = vars(_recent).setdefault("arrays", deque(maxlen=2))
         if not (recent and recent[-1] is array):
             recent.append(array)

@@ -8,11 +8,15 @@ import sys
 from pathlib import Path
 
 
-def main() -> int:
+def tune_process() -> None:
     # Unclump shares out its own work; a second pool of threads inside NumPy only slows it.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and results make millions of small objects but few cycles; looking for them took a tenth of a count.
     gc.set_threshold(200_000)
+
+
+def main() -> int:
+    tune_process()
     from unclump import cli
 
     arguments = sys.argv[1:]

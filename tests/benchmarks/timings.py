@@ -20,6 +20,7 @@ import piles
 import unclump
 from truth import example, scene
 from unclump.simulate import Kind
+from unclump_desktop.main import tune_process
 from unclump_desktop.window import Window
 
 
@@ -98,6 +99,7 @@ def elsewhere(folder, path, verb, option, finder):
 
 
 if __name__ == "__main__":
+    tune_process()
     application = QApplication([])
     with tempfile.TemporaryDirectory() as scratch:
         counting(Path(scratch))

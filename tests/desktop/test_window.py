@@ -1,8 +1,11 @@
 """The window, by real clicks and keys."""
 
 import threading
+import threading
+import time
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 import pytest
 import shapely
@@ -159,3 +162,12 @@ def test_a_replaced_job_never_delivers(qtbot):
     QApplication.processEvents()
     assert len(results) == 1
     assert "ZeroDivisionError" in results[0]
+
+
+def test_no_image_is_decoded_on_the_windows_own_thread(user, monkeypatch):
+    threads, decode = set(), imagecodecs.png_decode
+    monkeypatch.setattr(imagecodecs, "png_decode", lambda data: threads.add(threading.current_thread()) or decode(data))
+    user.key("D")
+    user.bot.waitUntil(lambda: bool(threads) or time.sleep(0.01) or False)
+    user.click((50, 60))
+    assert threading.main_thread() not in threads
