@@ -1,7 +1,6 @@
 """The window, by real clicks and keys."""
 
 import threading
-import threading
 import time
 from pathlib import Path
 
