@@ -59,7 +59,7 @@ def test_a_scheduler_that_is_not_there_gets_one_line(folder, run, monkeypatch):
         status, _, err = run(line)
     assert (status, err.count("\n"), "cannot reach a Dask scheduler" in err) == (1, 1, True)
     monkeypatch.setitem(sys.modules, "distributed", None)
-    assert "unclump[cluster]" in run(line)[2]
+    assert "cluster extra" in run(line)[2]
 
 
 class Fatal(unclump.Rules):

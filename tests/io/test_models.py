@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import unclump
+from scenes import save_imagej
 from truth import f1, scene
 from unclump_resources import STARTING_MODEL
 
@@ -43,6 +44,19 @@ def test_models_of_every_format_version_keep_working(name, classes, least):
     assert model.class_names == classes
     assert model.held_out.true > 0
     assert f1(unclump.count(unseen.pixels, model), unseen) > least
+
+
+def test_a_stored_model_keeps_its_magnification_channels_and_looks(tmp_path):
+    model, slide = unclump.load_model(FIXTURES / "calibrated-1.unclump"), scene(31, diameter=40, size=(640, 512))
+    assert (model.viewer.pixel_size_um, model.habits, model.seed) == (0.5, unclump.Reading([2], "max"), 4)
+    path = save_imagej(tmp_path / "a.tif", [np.moveaxis(slide.pixels, 2, 0)] * 2, "ZCYX", 0.25)
+    found = unclump.count(path, model)
+    assert (f1(found, slide, 40) > 0.85, found.flag) == (True, "")
+    assert unclump.count(255 - scene(31).pixels[..., 1], model).flag.startswith("unlike")
+    with pytest.raises(unclump.UnclumpError, match="looks do not fit"):
+        unclump.load_model(
+            altered(FIXTURES / "calibrated-1.unclump", tmp_path / "m", "looks.npy", lambda _: npy([[1]]))
+        )
 
 
 def test_the_starting_model_is_small_and_untrained():

@@ -7,6 +7,7 @@ import pytest
 from PIL import Image as Picture
 
 import unclump
+from scenes import save_imagej
 from unclump.io.templates import read_templates
 
 SQUARE = [[5, 5], [45, 5], [45, 45], [5, 45]]
@@ -27,6 +28,13 @@ def test_a_template_comes_back_whole_after_its_folder_has_moved(tmp_path):
 def test_a_template_of_format_1_opens():
     template = unclump.read_template(Path(__file__).parents[1] / "fixtures" / "template-1.json")
     assert (template.name, template.shape.area, template.image) == ("washer", 1500, None)
+
+
+def test_a_stored_template_keeps_its_magnification_and_how_its_image_was_read(tmp_path):
+    shutil.copy(Path(__file__).parents[1] / "fixtures" / "calibrated-1.json", tmp_path)
+    save_imagej(tmp_path / "a.tif", np.arange(8, dtype=np.uint8).repeat(2500).reshape(2, 2, 2, 50, 50), "TZCYX")
+    template = unclump.read_template(tmp_path / "calibrated-1.json")
+    assert (template.pixel_size_um, template.image.read().mean()) == (0.5, 7)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

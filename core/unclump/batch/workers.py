@@ -89,7 +89,7 @@ def cluster_workers(job: Job, address: str) -> Iterator[Workers]:
     try:
         import distributed
     except ImportError as error:
-        raise UnclumpError('a scheduler needs Dask; install it with pip install "unclump[cluster]"') from error
+        raise UnclumpError("a scheduler needs Dask; install Unclump with its cluster extra") from error
     for name in ("distributed.client", "distributed.batched", "tornado.application"):
         logging.getLogger(name).setLevel(logging.CRITICAL)  # their failures reach the user as errors
     try:

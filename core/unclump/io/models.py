@@ -19,6 +19,7 @@ from unclump.reading import Reading
 from unclump.regions.camera import Camera
 from unclump.regions.learned import LearnedSurface
 from unclump.regions.model import Model
+from unclump.regions.novelty import look_length
 from unclump.regions.raw import RawSurface
 from unclump.regions.view import Viewer
 
@@ -138,6 +139,10 @@ def load_model(path: str | Path) -> Model:
             surface = RawSurface(viewer.working_diameter, mix, arrays.get("words"), (tallness, across, down))
         if arrays["tuples"].shape[1:] != (surface.feature_count,):
             raise ValueError("its tuple weights do not fit its surface")
+        if "looks" in arrays and (
+            arrays["looks"].shape[1:] != (look_length(len(viewer.gains)),) or not len(arrays["looks"])
+        ):
+            raise ValueError("its looks do not fit its channels")
         learned = about.bias, about.class_names, about.dots, about.held_out, about.seed
         return Model(
             viewer, surface, arrays["tuples"], *learned, Reading(about.channels, about.stack), arrays.get("looks")

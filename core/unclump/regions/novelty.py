@@ -24,6 +24,10 @@ _LEEWAY = (0.9, 0.35, 0.7, 0.75)  # of those four; at these, hardly any image of
 _MOST_LOOKS = 256
 
 
+def look_length(channels: int) -> int:
+    return _SCALES + channels**2 + 2 * channels
+
+
 def look_of(view: View) -> np.ndarray:
     levels = [view.colours]
     for _ in range(_SCALES):
