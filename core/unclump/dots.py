@@ -15,6 +15,11 @@ DEFAULT_CLASS = "object"
 MAX_CLASSES = 64
 
 
+def spellings_of(names: Sequence[str]) -> dict[str, str]:
+    """Letter case does not make another class: the first spelling of each, under its folded name."""
+    return {name.casefold(): name for name in reversed(names)}
+
+
 @dataclass(frozen=True, eq=False)
 class Dots:
     """One dot on each object."""

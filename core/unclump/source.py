@@ -110,8 +110,9 @@ class Source:
         if reading.stack == "time":
             time, plane = divmod(frame, self.planes)
             return time, range(plane, plane + 1)
-        chosen = isinstance(reading.stack, int) and self.planes > 1
-        return frame, range(int(reading.stack or 0) - 1, int(reading.stack or 0)) if chosen else range(self.planes)
+        if isinstance(reading.stack, int) and self.planes > 1:
+            return frame, range(reading.stack - 1, reading.stack)
+        return frame, range(self.planes)
 
     def image(self, reading: Reading = AS_STORED, frame: int = 0) -> Image:
         """One frame, whose pixels are decoded when first read."""

@@ -7,6 +7,7 @@ import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
@@ -65,10 +66,6 @@ class Folder:
     def record(self, name: str, frame: int) -> Path:
         return self.path / _PROGRESS / f"{hashlib.sha256(os.fsencode(name)).hexdigest()[:24]}-{frame}"
 
-    def relative(self, path: Path) -> str:
-        """So that a record names no more of the user's folders than it must, and survives a move."""
-        return Path(os.path.relpath(path, self.path) if path.drive == self.path.absolute().drive else path).as_posix()
-
     def changed(self, settings: Mapping[str, Any]) -> list[str]:
         """The settings that make this another job than the earlier one. A first choice for stacks only adds to that."""
         before = self.earlier.settings if self.earlier else {}
@@ -125,11 +122,7 @@ class Folder:
             for name in _TOP_FILES[:-1]:
                 (self.path / name).unlink(missing_ok=True)
         if not (earlier and earlier.finished):
-            for draft in [
-                *self.path.glob(DRAFTS),
-                *(d for n in (*RESULT_FOLDERS, _PROGRESS) for d in (self.path / n).rglob(DRAFTS)),
-            ]:
-                draft.unlink()
+            self._remove_drafts()
         (self.path / RESULT_FOLDERS[0]).mkdir(exist_ok=True)
         self.write_run(run)
         write_file(self.path / _PROGRESS / "surveys", json.dumps(msgspec.to_builtins(surveys)).encode())
@@ -147,6 +140,12 @@ class Folder:
             with suppress(FileNotFoundError, NotADirectoryError):
                 path.unlink()
 
+    def _remove_drafts(self) -> None:
+        """What a killed run was in the middle of writing."""
+        inner = [(self.path / name).rglob(DRAFTS) for name in (*RESULT_FOLDERS, _PROGRESS)]
+        for draft in list(chain(self.path.glob(DRAFTS), *inner)):
+            draft.unlink()
+
     def _other_images(self, earlier: Run, run: Run, now: Mapping[str, Input]) -> list[str]:
         """Those whose results would be lost. One job's images may be added, changed or deleted, or all move."""
         moved = earlier.folder != run.folder
@@ -159,17 +158,13 @@ class Folder:
         kept = [name for name in others if moved or (self.path.absolute() / earlier.folder / name).exists()]
         return kept or (others if len(others) == len(counted) else [])
 
-    def _taken(self, what: str) -> FolderTaken:
-        return FolderTaken(f"{self.path} holds {what}; choose another folder, or say --overwrite")
+    def _taken(self, what: str) -> UnclumpError:
+        return UnclumpError(f"{self.path} holds {what}; choose another folder, or say --overwrite")
 
     def _read(self, name: str, form: Any) -> Any:
         with suppress(OSError, ValueError, RecursionError):  # json, unlike msgspec, takes names that are not Unicode
             return msgspec.convert(json.loads((self.path / name).read_bytes()), form)
         return None
-
-
-class FolderTaken(UnclumpError):
-    """The folder holds results that a run would replace."""
 
 
 def can_name(name: str) -> bool:

@@ -20,7 +20,7 @@ from unclump.batch.records import Record, read_record, write_record
 from unclump.batch.tables import Row, Tables
 from unclump.batch.workers import Workers, cluster_workers, local_workers
 from unclump.errors import UnclumpError
-from unclump.io.files import sha256_of, write_file
+from unclump.io.files import path_from, sha256_of, write_file
 from unclump.io.results import Result
 
 if TYPE_CHECKING:
@@ -52,8 +52,8 @@ class Batch:
                 started=_now(),
                 settings=settings,
                 exports=list(options.exports),
-                files={folder.relative(path.absolute()): self._hash(path) for path in sorted(given)},
-                folder=folder.relative(self.root),
+                files={path_from(folder.path, path.absolute()): self._hash(path) for path in sorted(given)},
+                folder=path_from(folder.path, self.root),
                 inputs=[Input(name, survey.sha256 or None, survey.frames) for name, survey in self.surveys.items()],
             )
             folder.claim(run, self.surveys, options.overwrite)
@@ -123,17 +123,17 @@ class Batch:
             for name, survey in self.surveys.items():
                 tick()
                 stale = [frame for frame in range(survey.frames) if not self._take_up(name, frame, keys[name])]
-                if stale or survey.error:
-                    self.folder.remove(name, stale, survey.frames)
-                else:
+                if not (stale or survey.error):
                     self._export(name, exports)
+                    continue
+                self.folder.remove(name, stale, survey.frames)
                 try:
-                    first = self._task(name) if stale or survey.error else None
+                    first = self._task(name)
                 except UnclumpError as error:
                     self.rows |= {(name, frame): self._row(name, frame, error=str(error)) for frame in stale or [0]}
                     continue
                 left[name] = len(stale)
-                yield from (replace(first, frame=frame) for frame in stale if first)
+                yield from (replace(first, frame=frame) for frame in stale)
 
         largest = max(survey.pixels for survey in self.surveys.values())
         for task, outcome in workers.each(Job.search, tasks(), lambda error: Outcome(error=error), tick, largest):

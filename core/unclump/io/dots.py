@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from unclump.dots import Dots
+from unclump.dots import Dots, spellings_of
 from unclump.errors import UnclumpError
 from unclump.image import Image
 from unclump.io.annotations import ELSEWHERE, Annotations, Mark, Wanted
@@ -49,7 +49,7 @@ def frames_of(annotations: Annotations, marks: Sequence[Mark], image: Image, wan
 def dots_of(marks: Sequence[Mark], path: Path) -> Dots:
     """Names that differ only in letter case, spacing or how their accents are stored are one class."""
     names = [" ".join(unicodedata.normalize("NFKC", mark.name).split()) for mark in marks if mark.name]
-    spellings = {name.casefold(): name for name in reversed(names)}
+    spellings = spellings_of(names)
     names = [spellings[name.casefold()] for name in names]
     if 0 < len(names) < len(marks):
         raise UnclumpError(f"{path}: {len(marks) - len(names)} of its {len(marks)} dots have no class, but others do")

@@ -49,6 +49,11 @@ def open_archive(path: Path) -> zipfile.ZipFile:
     return archive
 
 
+def path_from(folder: Path, path: Path) -> str:
+    """As it is stored in a file: it survives a move of both, and names no more of the user's folders than it must."""
+    return Path(os.path.relpath(path, folder) if path.absolute().drive == folder.absolute().drive else path).as_posix()
+
+
 def sha256_of(path: Path) -> str:
     with decoding(path, "a file"), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 
 from unclump.errors import UnclumpError
-from unclump.io.images import SUFFIXES, UNREAD
+from unclump.io.images import is_image
 
 Paths = str | Path | Iterable[str | Path]
 RUN_FILE, COUNTS = "run.json", "counts.csv"
@@ -78,7 +78,7 @@ def _images_under(top: Path) -> Iterator[Path]:
         folders[:] = [name for name in sorted(folders) if is_new(Path(place, name))]
         for name in names:
             path = Path(place, name)
-            if name.lower().endswith((*SUFFIXES, *UNREAD)) and name[0] != "." and not path.is_fifo():
+            if is_image(name) and name[0] != "." and not path.is_fifo():
                 yield path
     yield from map(Path, closed)
 

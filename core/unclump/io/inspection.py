@@ -30,7 +30,7 @@ def inspect(
     Without a `kind`, a picture is an image, and another file holds dots unless most of its marks are areas.
     """
     path = Path(path)
-    if kind == "image" or (kind is None and path.suffix.lower() in (*images.SUFFIXES, *images.UNREAD)):
+    if kind == "image" or (kind is None and images.is_image(path.name)):
         return _image(images.open_source(path), reading)
     annotations = read_annotations(path, kind or "dots")
     if kind is None:

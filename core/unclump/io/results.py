@@ -28,8 +28,7 @@ class Result:
     @classmethod
     def of(cls, image: Image, measured: Measurements) -> Result:
         size, source = (image.width, image.height), image.source
-        if source is None:
-            return cls(measured, size, image.pixel_size_um, Orientation(), 0, 1, None)
+        assert source
         seconds = round(source.seconds[source.places(image.reading, image.frame)[0]], 6) if source.seconds else None
         frames = source.frames(image.reading)
         return cls(measured, size, image.pixel_size_um, source.orientation, image.frame, frames, seconds)

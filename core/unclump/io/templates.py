@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -18,7 +17,7 @@ from unclump.errors import UnclumpError
 from unclump.image import Image
 from unclump.io import images
 from unclump.io.annotations import Annotations
-from unclump.io.files import decoding, write_file
+from unclump.io.files import decoding, path_from, write_file
 from unclump.io.folders import names_of
 from unclump.io.formats import MASKS, native, read_annotations, read_document
 from unclump.reading import AS_STORED, Reading
@@ -63,8 +62,7 @@ def write_template(path: str | Path, template: Template) -> None:
         to_scale=template.to_scale,
     )
     if image and image.path:
-        near = image.path.drive == path.absolute().drive
-        stored.image = Path(os.path.relpath(image.path, path.parent) if near else image.path).as_posix()
+        stored.image = path_from(path.parent, image.path)
         stored.frame, stored.stack = image.frame, image.reading.stack
         stored.channels = list(image.reading.channels or ()) or None
     write_file(path, msgspec.json.encode(stored), durable=True)
@@ -78,7 +76,7 @@ def _templates_in(path: Path, reading: Reading, image: Path | None) -> list[Temp
             named = path.parent / stored.image.replace("\\", "/") if stored.image else None
             with _naming(path):
                 return [_stored(stored, image or named, reading)]
-    annotations = read_annotations(path, "outlines").only("outlines")
+    annotations = read_annotations(path, "outlines", document).only("outlines")
     if not 0 < len(annotations.marks) <= MAX_CLASSES:
         number = len(annotations.marks) or "no"
         raise UnclumpError(f"{path} holds {number} outlines; a file of templates needs from 1 to {MAX_CLASSES}")

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from unclump.dots import MAX_CLASSES, Example
+from unclump.dots import MAX_CLASSES, Example, spellings_of
 from unclump.errors import UnclumpError
 from unclump.image import Image
 from unclump.progress import Progress, each, part
@@ -102,7 +102,7 @@ def _class_names(examples: Sequence[Example], options: Options) -> tuple[str, ..
     unnamed = [example for example in dotted if example.dots.classes is None]
     if 0 < len(unnamed) < len(dotted):
         raise UnclumpError(f"the dots of {unnamed[0].image.name} have no classes, but those of other images do")
-    spellings = {name.casefold(): name for example in dotted[::-1] for name in example.dots.names[::-1]}
+    spellings = spellings_of([name for example in dotted for name in example.dots.names])
     names = tuple(spellings[key] for key in sorted(spellings))
     if len(names) > MAX_CLASSES:
         raise UnclumpError(f"the dots have {len(names)} classes; the limit is {MAX_CLASSES}")

@@ -33,13 +33,16 @@ def suffixes_for(wanted: Wanted) -> tuple[str, ...]:
     return (*drawn, *MASKS, *_TABLES) if wanted == "outlines" else (*_TABLES, *drawn, *MASKS)
 
 
-def read_annotations(path: str | Path, wanted: Wanted) -> Annotations:
-    """All that a file holds. Only a picture or a table is read one way or another by what is `wanted`."""
+def read_annotations(path: str | Path, wanted: Wanted, document: Any = None) -> Annotations:
+    """All that a file holds. Only a picture or a table is read one way or another by what is `wanted`.
+
+    `document` is its JSON, if the caller has read that already.
+    """
     path = Path(path)
     suffix = path.suffix.lower()
     with decoding(path, f"a file of {wanted}"):
         if suffix in _DOCUMENTS:
-            document = read_document(path)
+            document = read_document(path) if document is None else document
             keys = _BY_KEY.keys() & document if isinstance(document, dict) else ()
             if not keys and not (isinstance(document, list) or "type" in document):
                 raise UnclumpError(
@@ -48,7 +51,7 @@ def read_annotations(path: str | Path, wanted: Wanted) -> Annotations:
             return _module(next((_BY_KEY[key] for key in _BY_KEY if key in keys), "qupath")).read(path, document)
         if suffix in _MODULES:
             return _module(_MODULES[suffix]).read(path)
-        if suffix in (*images.SUFFIXES, *images.UNREAD):
+        if images.is_image(path.name):
             return _read_picture(path, wanted)
         return _module("sheets").read(path, wanted)
 

@@ -58,9 +58,17 @@ def _area(source: Source, pixels: np.ndarray) -> np.ndarray:
     return shade > tones[-1] / 2 if kind == "silhouette" else labels > 0
 
 
+def _clear(source: Source, pixels: np.ndarray) -> np.ndarray | None:
+    """The transparent pixels, if there are enough for the shape to be in the alpha channel."""
+    if not source.has_alpha:
+        return None
+    clear = pixels[..., -1] < pixels[..., -1].max() / 2
+    return clear if clear.mean() > _LEAST_TRANSPARENT else None
+
+
 def _shades(source: Source, pixels: np.ndarray) -> np.ndarray:
     """One plane that shows the shape: the alpha channel if much is transparent, or else the brightest colour."""
-    if source.has_alpha and (pixels[..., -1] < pixels[..., -1].max() / 2).mean() > _LEAST_TRANSPARENT:
+    if _clear(source, pixels) is not None:
         return pixels[..., -1].astype(np.float32)
     return np.nan_to_num(pixels[..., : source.channels - source.has_alpha].max(2).astype(np.float32))
 
@@ -112,7 +120,7 @@ def _codes(source: Source, pixels: np.ndarray) -> np.ndarray:
             colours[..., :3].astype(np.int64)
             @ (np.iinfo(pixels.dtype).max + 1) ** np.arange(colours[..., :3].shape[2])[::-1]
         )
-    if source.has_alpha and (clear := pixels[..., -1] < pixels[..., -1].max() / 2).mean() > _LEAST_TRANSPARENT:
+    if (clear := _clear(source, pixels)) is not None:
         return np.where(clear, 0, np.maximum(codes, 1))
     return codes
 

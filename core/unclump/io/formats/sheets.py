@@ -13,8 +13,8 @@ import shapely
 
 from unclump.errors import UnclumpError
 from unclump.geometry import Rect
-from unclump.io import images
 from unclump.io.annotations import CORNER, Annotations, Mark, Place, Wanted, area_of, ellipse
+from unclump.io.images import is_image
 from unclump.io.tables.reading import Table, number_in, read_tables
 from unclump.rings import polygon_of
 from unclump.units import micrometres_in
@@ -44,6 +44,11 @@ class _Axes(NamedTuple):
     y: int
     unit: str  # as the header gives it
     leading: list[int]  # the columns of an array's earlier axes
+
+    @property
+    def factor(self) -> float | None:
+        """The micrometres in its unit, if that is a length."""
+        return micrometres_in(self.unit.removeprefix("in "))
 
 
 def read(path: Path, wanted: Wanted) -> Annotations:
@@ -98,19 +103,18 @@ def _sheet(table: Table, wanted: Wanted) -> Annotations:
         kind = "CellProfiler"
     elif table.names[axes.x].startswith("axis"):
         kind = "napari"
-    factor = micrometres_in(axes.unit.removeprefix("in "))
-    points = table.numbers(axes.x, axes.y) * (factor or 1)
+    points = table.numbers(axes.x, axes.y) * (axes.factor or 1)
     marks = _marks(table, points, _image_names(table), _places(table, axes))
     if "shape type" in table.names or wanted != "dots":
         marks = _areas(table, points, marks, wanted)
-    return Annotations(table.path, kind, marks, shift, "um" if factor else "px")
+    return Annotations(table.path, kind, marks, shift, "um" if axes.factor else "px")
 
 
 def _marks(table: Table, points: np.ndarray, names: list[str | None], places: list[Place]) -> list[Mark]:
     column = table.column(*_CLASSES, *_CLASSES_ABROAD)
     if column is None and (column := table.column(*_CLASSES_IF_SHARED)) is not None:
         cells = table.texts(column)
-        if any(map(_is_image, cells)) or any(":" in cell for cell in cells) or 2 * len(set(cells)) > len(cells):
+        if any(map(is_image, cells)) or any(":" in cell for cell in cells) or 2 * len(set(cells)) > len(cells):
             column = None
     return list(map(Mark, shapely.points(points), _classes(table, column), names, places))
 
@@ -122,10 +126,6 @@ def _classes(table: Table, column: int | None) -> list[str | None]:
     if "" in names:
         raise table.error(list(table.rows)[names.index("")], "this dot has no class, but others do")
     return [re.sub(r"^(\d+)[.,]0+$", r"\1", name) for name in names]
-
-
-def _is_image(name: str) -> bool:
-    return name.lower().endswith((*images.SUFFIXES, *images.UNREAD))
 
 
 def _image_names(table: Table) -> list[str | None]:
@@ -169,14 +169,13 @@ def _results(table: Table, axes: _Axes) -> Annotations:
         of_areas = any(number_in(cell) > 0 for cell in table.texts(area))
     planes = _indices(table, table.column("slice"), 1)
     times = _indices(table, table.column("frame"), 1) if "frame" in table.names else planes
-    factor = micrometres_in(axes.unit.removeprefix("in "))
     points = table.numbers(axes.x, axes.y)
     # Find Maxima and Cell Counter list whole pixels, and measure nothing.
     in_pixels = axes.unit or (area is None and "mean" not in table.names and (points == points.round()).all())
     marks = _marks(
         table,
-        points * (factor or 1),
-        [title if _is_image(title) else None for title in titles],
+        points * (axes.factor or 1),
+        [title if is_image(title) else None for title in titles],
         [Place(time=time, plane=plane) for time, plane in zip(times, planes, strict=True)],
     )
     return Annotations(
@@ -184,7 +183,7 @@ def _results(table: Table, axes: _Axes) -> Annotations:
         "ImageJ Results",
         marks,
         CORNER * of_areas,
-        "um" if factor else "px" if in_pixels else "imagej",
+        "um" if axes.factor else "px" if in_pixels else "imagej",
         ignores_rotation=True,
         first_class="0",
         left_out=f"{lacking} rows with no X or no Y" * bool(lacking),

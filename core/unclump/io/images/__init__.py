@@ -40,6 +40,11 @@ UNREAD = {
 }
 
 
+def is_image(name: str) -> bool:
+    """By its suffix, whether or not the format is one that is read."""
+    return name.lower().endswith((*SUFFIXES, *UNREAD))
+
+
 def open_source(path: str | Path, progress: Progress = silent) -> Source:
     """A file's description. Only a video is decoded, to count its frames."""
     path = Path(path).absolute()
