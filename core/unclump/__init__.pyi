@@ -15,6 +15,7 @@ from .io.overlay import write_overlay
 from .io.templates import read_template, read_templates, write_template
 from .measuring.report import Measurements, measure
 from .measuring.rules import Rules
+from .project.running import run_project
 from .reading import Reading
 from .regions.camera import Camera
 from .regions.model import Model
@@ -50,6 +51,7 @@ __all__ = [
     "read_dots",
     "read_template",
     "read_templates",
+    "run_project",
     "save_model",
     "train",
     "untrained_model",

@@ -57,6 +57,7 @@ def train(
     diameter: float | None = None,
     surface: Literal["learned", "raw"] = "learned",
     camera: Camera | None = None,
+    frames: Sequence[Image] = (),
     fully_dotted: bool = False,
     seed: int = 0,
     progress: Progress = silent,
@@ -66,12 +67,13 @@ def train(
 
     Without `diameter`, it is measured at the dots. An example without areas that is plainly dotted only in
     part is refused, unless `fully_dotted`. `on_model` is given each usable model on the way to the last.
+    A fixed camera's background comes from its `frames`, or else from the examples' files.
     """
     from unclump.regions import training
 
     if surface not in ("learned", "raw"):
         raise UnclumpError(f"the surface must be learned or raw, not {surface}")
-    options = training.Options(diameter, surface, camera or Camera(), fully_dotted, seed)
+    options = training.Options(diameter, surface, camera or Camera(), fully_dotted, seed, frames)
     return training.train(examples, starting_model(), options, progress, on_model)
 
 

@@ -23,7 +23,7 @@ from unclump_resources import COINS
 _CELLS = Style(
     mixing="translucent", cover=0.2, spacing=0.3, clumping=0.55, elongation=1.25, size_spread=0.08, specks=0.6
 )
-_DIAMETER = 24.0
+CELL_DIAMETER = 24.0
 _COIN, _COIN_RADIUS = 155 + 127j, 19.5  # one of them, in the photograph
 _STEEL = replace(Look().style, colours=((0.55, 0.54, 0.5),), backdrop=(0.15, 0.18, 0.22), texture=0.06)
 _TOOLS = Setup(
@@ -37,8 +37,13 @@ _TOOLS = Setup(
 
 def cells(seed: int, size: tuple[int, int] = (720, 540)) -> Example:
     """One simulated slide of overlapping cells, with a dot on each."""
-    scene = render(_CELLS, seed, size, _DIAMETER)
+    scene = render(_CELLS, seed, size, CELL_DIAMETER)
     return Example(Image.from_array(scene.pixels, f"cells-{seed}.png"), Dots(scene.dots))
+
+
+def coin() -> np.ndarray:
+    """A ring around one coin of the photograph."""
+    return to_points(_COIN + _COIN_RADIUS * np.exp(2j * np.pi * np.arange(24) / 24))
 
 
 def tools(seed: int) -> tuple[Pile, Template]:
@@ -52,7 +57,7 @@ def count_cells(out: Path, progress: Progress = silent) -> tuple[Model, str]:
     model, unseen = train([cells(1)], progress=progress), cells(2)
     found, picture = count(unseen.image, model), out / "cells.png"
     write_overlay(picture, unseen.image, found)
-    f1 = score(found.centres, unseen.dots.points, _DIAMETER / 2).f1
+    f1 = score(found.centres, unseen.dots.points, CELL_DIAMETER / 2).f1
     return (
         model,
         f"Counted {len(found)} cells on a new slide that holds {len(unseen.dots)} (F1 {f1:.2f}); see {picture}",
@@ -61,8 +66,8 @@ def count_cells(out: Path, progress: Progress = silent) -> tuple[Model, str]:
 
 def match_coins(out: Path, progress: Progress = silent) -> str:
     """Draw a ring around one coin in a photograph, and find them all."""
-    image, ring = open_image(COINS), _COIN + _COIN_RADIUS * np.exp(2j * np.pi * np.arange(24) / 24)
-    found, picture = match(image, Template(to_points(ring), image), progress=progress), out / "coins.png"
+    image = open_image(COINS)
+    found, picture = match(image, Template(coin(), image), progress=progress), out / "coins.png"
     write_overlay(picture, image, found)
     return f"Found {len(found)} coins in a photograph, from a ring around one; see {picture}"
 

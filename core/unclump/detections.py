@@ -11,6 +11,9 @@ import numpy as np
 
 from unclump.geometry import runs_around
 
+_OWN_ROWS, _PLACED_ROWS = ("centres", "scores", "classes", "frames"), ("angles", "scales", "mirrored", "hidden")
+_MARKS = ("added", "unsized")
+
 
 @dataclass(frozen=True, eq=False)
 class Outlines:
@@ -64,6 +67,13 @@ class Outlines:
             self.vertices[self.vertices_of(keep)], np.append(0, lengths.cumsum()), np.append(0, rings[keep].cumsum())
         )
 
+    def joined(self, other: Outlines) -> Outlines:
+        return Outlines(
+            np.concatenate([self.vertices, other.vertices]),
+            np.append(self.ring_starts, other.ring_starts[1:] + len(self.vertices)),
+            np.append(self.object_starts, other.object_starts[1:] + len(self.ring_starts) - 1),
+        )
+
     def regions(self) -> np.ndarray:
         """Each object as a shapely geometry."""
         from unclump.rings import region_of, to_complex
@@ -87,6 +97,12 @@ class Placements:
     unseen: np.ndarray  # for each vertex of the outlines: whether it is hidden
     above: np.ndarray  # (pairs, 2): an object, and one that it lies on
 
+    @classmethod
+    def unknown(cls, outlines: Outlines) -> Placements:
+        """For objects that are no matches, among some that are."""
+        blank, unseen = np.full(len(outlines), np.nan), np.zeros(len(outlines.vertices), bool)
+        return cls(blank, blank, np.zeros(len(outlines), bool), blank, unseen, np.zeros((0, 2), int))
+
 
 @dataclass(frozen=True, eq=False)
 class Detections:
@@ -105,6 +121,15 @@ class Detections:
     placements: Placements | None = None  # of matches to a template
     searched: Any = None  # the shapely region in which objects count, if that is not all of the image
     flag: str = ""  # why the count may be wrong
+    added: np.ndarray | None = None  # which the user added, if the image has been open to correction
+    unsized: np.ndarray | None = None  # which have an outline that only marks their place
+    completed: bool = False  # the region engine found them, and a template gave them their outlines
+
+    @classmethod
+    def alone(cls, centres: np.ndarray, outlines: Outlines, classes: np.ndarray, frame: int) -> Detections:
+        """Objects that are sure, and each a clump of its own."""
+        ones = np.ones(len(centres))
+        return cls(centres, ones, classes, np.full(len(ones), frame), outlines, np.arange(len(ones)), ones, ())
 
     def __len__(self) -> int:
         return len(self.centres)
@@ -112,7 +137,7 @@ class Detections:
     @property
     def source(self) -> str:
         """What found them: a trained or an untrained model, or a template."""
-        return "template" if self.placements else "trained" if self.trained else "untrained"
+        return "template" if self.placements and not self.completed else "trained" if self.trained else "untrained"
 
     @property
     def size_of(self) -> str:
@@ -126,13 +151,33 @@ class Detections:
         kept, clumps = np.unique(self.clumps[keep], return_inverse=True)
         if lying := self.placements:
             lying = Placements(
-                **{name: getattr(lying, name)[keep] for name in ("angles", "scales", "mirrored", "hidden")},
+                **{name: getattr(lying, name)[keep] for name in _PLACED_ROWS},
                 unseen=lying.unseen[self.outlines.vertices_of(keep)],
                 above=(np.cumsum(keep) - 1)[lying.above[keep[lying.above].all(1)]],
             )
-        rows = {name: getattr(self, name)[keep] for name in ("centres", "scores", "classes", "frames")}
+        rows = {name: own[keep] for name in _OWN_ROWS + _MARKS if (own := getattr(self, name)) is not None}
         sureness, outlines = self.clump_sureness[kept], self.outlines.take(keep)
         return replace(self, **rows, outlines=outlines, clumps=clumps, clump_sureness=sureness, placements=lying)
+
+    def joined(self, other: Detections) -> Detections:
+        """These objects and then the other's, which have the same classes. All else is as it is here."""
+        if not len(other):
+            return self
+        rows: dict[str, Any] = _stacked(self, other, (*_OWN_ROWS, "clump_sureness"))
+        for name in _MARKS:
+            if any(getattr(part, name) is not None for part in (self, other)):
+                rows[name] = np.append(self.marked(name), other.marked(name))
+        if self.placements or other.placements:
+            one, two = (part.placements or Placements.unknown(part.outlines) for part in (self, other))
+            above = np.vstack([one.above, two.above + len(self)])
+            rows["placements"] = Placements(**_stacked(one, two, (*_PLACED_ROWS, "unseen")), above=above)
+        clumps = np.append(self.clumps, other.clumps + len(self.clump_sureness))
+        return replace(self, **rows, outlines=self.outlines.joined(other.outlines), clumps=clumps)
+
+    def marked(self, name: str) -> np.ndarray:
+        """Which objects are `added`, or `unsized`."""
+        flags = getattr(self, name)
+        return np.zeros(len(self), bool) if flags is None else flags
 
     def stretches(self, index: int) -> list[tuple[np.ndarray, bool]]:
         """A match's rings as open lines that join up, each with whether it is hidden."""
@@ -161,3 +206,7 @@ class Detections:
         """The number of objects of each class."""
         numbers = np.bincount(self.classes, minlength=len(self.class_names))
         return dict(zip(self.class_names, numbers.tolist(), strict=True))
+
+
+def _stacked(one: object, other: object, names: Sequence[str]) -> dict[str, np.ndarray]:
+    return {name: np.concatenate([getattr(one, name), getattr(other, name)]) for name in names}

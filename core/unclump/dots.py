@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from unclump.errors import UnclumpError
-from unclump.geometry import depth_in
+from unclump.geometry import covered
 from unclump.image import Image
 
 DEFAULT_CLASS = "object"
@@ -69,6 +69,4 @@ class Example:
 
     def covers(self, points: np.ndarray) -> np.ndarray:
         """Which points lie in the fully dotted areas."""
-        if self.areas is None:
-            return np.ones(len(points), bool)
-        return np.any([np.zeros(len(points), bool), *(depth_in(area, points) >= 0 for area in self.areas)], axis=0)
+        return np.ones(len(points), bool) if self.areas is None else covered(self.areas, points)

@@ -1,8 +1,12 @@
-"""The two ways in which a job ends early on purpose."""
+"""The ways in which a job ends early on purpose."""
 
 
 class UnclumpError(Exception):
     """Input that cannot be used. The message is one line for the user, and names the cause."""
+
+
+class FolderTaken(UnclumpError):
+    """A folder holds results that only the user may choose to overwrite."""
 
 
 class Cancelled(Exception):

@@ -6,7 +6,7 @@ is a row of RAYS lengths, one for each of DIRECTIONS.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import cv2
@@ -89,6 +89,15 @@ def depth_in(ring: np.ndarray, points: np.ndarray) -> np.ndarray:
     """How far inside a polygon each point lies; below 0 is outside."""
     corners = np.asarray(ring, np.float32)
     return np.array([cv2.pointPolygonTest(corners, (x, y), True) for x, y in points.tolist()])
+
+
+def covered(rings: Iterable[np.ndarray], points: np.ndarray) -> np.ndarray:
+    """Which points lie in or on any of the polygons."""
+    inside = np.zeros(len(points), bool)
+    for ring in rings:
+        near = ~inside & ((points >= np.min(ring, 0)) & (points <= np.max(ring, 0))).all(1)
+        inside[near] = depth_in(ring, points[near]) >= 0
+    return inside
 
 
 def rays_within(labels: np.ndarray, centres: np.ndarray, longest: float) -> np.ndarray:

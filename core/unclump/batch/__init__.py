@@ -65,7 +65,7 @@ def count_files(
         shared = choose_model([] if loaded else _some_frames(files, chosen.reading), loaded, diameter, camera)
         job = replace(job, finder=replace(shared, bias=shared.bias + bias), habits=shared.habits)
         digest = "" if loaded else fingerprint(shared)
-    return _run(files, out, Plan(job, "Counting", settings, digest, given), chosen)
+    return run_plan(files, out, Plan(job, "Counting", settings, digest, given), chosen)
 
 
 def match_files(images: Paths, out: str | Path, templates: Templates, **options: Any) -> list[Row]:
@@ -82,7 +82,7 @@ def match_files(images: Paths, out: str | Path, templates: Templates, **options:
     job = Job(
         matcher.detached(), reading=chosen.reading, habits=matcher.habits, rules=chosen.rules, overlays=chosen.overlays
     )
-    return _run(files, out, Plan(job, "Matching", settings, digest, given), chosen)
+    return run_plan(files, out, Plan(job, "Matching", settings, digest, given), chosen)
 
 
 def total_of(rows: Sequence[Row]) -> str:
@@ -92,7 +92,7 @@ def total_of(rows: Sequence[Row]) -> str:
     return f"Counted {sum(counts):,} objects in {len(counts):,} of {len(rows):,} {kind}"
 
 
-def _run(files: Mapping[str, Path], out: str | Path, plan: Plan, options: Options) -> list[Row]:
+def run_plan(files: Mapping[str, Path], out: str | Path, plan: Plan, options: Options) -> list[Row]:
     name, path = next(iter(files.items()))
     return Batch(files, path.parents[name.count("/")], out, plan, options).run()
 

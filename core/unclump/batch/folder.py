@@ -14,7 +14,7 @@ from typing import Any, Literal
 import msgspec
 
 from unclump.batch.job import Survey
-from unclump.errors import UnclumpError
+from unclump.errors import FolderTaken, UnclumpError
 from unclump.io.files import DRAFTS, check_writable, write_file
 from unclump.io.folders import COUNTS, RESULT_FOLDERS, RUN_FILE
 
@@ -159,7 +159,7 @@ class Folder:
         return kept or (others if len(others) == len(counted) else [])
 
     def _taken(self, what: str) -> UnclumpError:
-        return UnclumpError(f"{self.path} holds {what}; choose another folder, or say --overwrite")
+        return FolderTaken(f"{self.path} holds {what}; choose another folder, or say --overwrite")
 
     def _read(self, name: str, form: Any) -> Any:
         with suppress(OSError, ValueError, RecursionError):  # json, unlike msgspec, takes names that are not Unicode

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -15,25 +13,25 @@ import unclump
 from unclump.api import untrained_model
 from unclump.errors import Cancelled, UnclumpError
 from unclump.image import Image
-from unclump.io.files import decoding, sha256_of
-from unclump.io.images import open_source
+from unclump.io.files import Stamp, sha256_of, stamp_of
+from unclump.io.images.sources import Sources
 from unclump.io.overlay import overlay_bytes
 from unclump.io.results import Result
-from unclump.measuring.report import measure
+from unclump.measuring.report import Measurements, measure
 from unclump.measuring.rules import Rules
 from unclump.progress import Progress
 from unclump.reading import AS_STORED, Reading
 from unclump.regions.camera import Camera
 from unclump.regions.detection import detect
 from unclump.regions.model import Model
-from unclump.source import Source
 
 if TYPE_CHECKING:
     from unclump.contours.matcher import Matcher
     from unclump.io.annotations import Annotations
 
 T = TypeVar("T")
-Stamp = tuple[int, int, int, int]  # a file's size, inode and two times, which any change to it alters
+_sources = Sources()
+close_files = _sources.clear
 
 
 class Survey(msgspec.Struct):
@@ -81,7 +79,7 @@ class Job:
 
         def look() -> Survey:
             known.stamp, known.sha256 = stamp_of(task.path), sha256_of(task.path)
-            source = _source(task.path, known.stamp, progress)
+            source = _sources.open(task.path, known.stamp, progress)
             reading = source.settled(self.reading, self.habits)
             source.picks(reading)
             known.frames, known.pixels = source.frames(reading), source.size[0] * source.size[1]
@@ -90,18 +88,18 @@ class Job:
 
         return self._guarded(task, look, lambda error: msgspec.structs.replace(known, error=error))
 
-    def _image(self, task: Task, progress: Progress) -> Image:
-        source = _source(task.path, task.stamp, progress)
-        return source.image(source.settled(self.reading, self.habits), task.frame)
+    def measured(self, task: Task, progress: Progress) -> tuple[Image, Measurements]:
+        source, finder = _sources.open(task.path, task.stamp, progress), self.finder
+        image = source.image(source.settled(self.reading, self.habits), task.frame)
+        rules = self._rules(task, image)
+        if isinstance(finder, int | float):
+            finder = untrained_model([image], finder, self.camera)
+        found = detect(image, finder, progress) if isinstance(finder, Model) else finder.match(image, progress)
+        return image, measure(image, found, rules)
 
     def search(self, task: Task, progress: Progress) -> Outcome:
         def look() -> Outcome:
-            image, finder = self._image(task, progress), self.finder
-            rules = self._rules(task, image)
-            if isinstance(finder, int | float):
-                finder = untrained_model([image], finder, self.camera)
-            found = detect(image, finder, progress) if isinstance(finder, Model) else finder.match(image, progress)
-            measured = measure(image, found, rules)
+            image, measured = self.measured(task, progress)
             overlay = overlay_bytes(image, measured.found, ".jpg") if self.overlays else b""
             return Outcome(Result.of(image, replace(measured, found=replace(measured.found, searched=None))), overlay)
 
@@ -134,25 +132,3 @@ class Job:
             return failed(f"there is not enough memory for {task.name}")
         except Exception as error:
             return failed(f"{task.name} met a fault in Unclump: {error!r:.200}")
-
-
-def stamp_of(path: Path) -> Stamp:
-    with decoding(path, "a file"):
-        about = path.stat()
-    return about.st_size, about.st_ino % 2**63, about.st_mtime_ns, about.st_ctime_ns
-
-
-@lru_cache(8)
-def _slot(path: Path, stamp: Stamp | None) -> tuple[threading.Lock, list[Source]]:
-    return threading.Lock(), []
-
-
-def _source(path: Path, stamp: Stamp | None, progress: Progress) -> Source:
-    """A file is opened once for all its frames and all threads, since a video takes long to open."""
-    lock, opened = _slot(path, stamp)
-    with lock:
-        opened[:] = opened or [open_source(path, progress)]
-    return opened[0]
-
-
-close_files = _slot.cache_clear

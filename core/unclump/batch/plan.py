@@ -49,6 +49,7 @@ class Plan:
     settings: Mapping[str, Any]  # with other settings, it is another job
     digest: str  # of all else about the finder; with another, the results are out of date
     files: Sequence[Path]  # the model, or the templates and their images
+    own: Mapping[str, str] = field(default_factory=dict)  # a digest of what is particular to each file
 
 
 def digest_of(*parts: object) -> str:

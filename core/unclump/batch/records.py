@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
 import msgspec
-import numpy as np
 
 from unclump.io.files import write_file
+from unclump.io.packing import pack, unpack
 from unclump.io.results import Result
 
 
@@ -18,25 +17,13 @@ class Record(msgspec.Struct):
     result: Result
 
 
-def _packed(array: Any) -> Any:
-    return array.item() if isinstance(array, np.generic) else (array.dtype.str, array.shape, array.tobytes())
-
-
-def _unpacked(kind: type, parts: Any) -> np.ndarray:
-    dtype, shape, content = parts
-    return np.frombuffer(content, dtype).reshape(shape)
-
-
-_DECODER = msgspec.msgpack.Decoder(Record, dec_hook=_unpacked)
-
-
 def write_record(path: Path, record: Record) -> None:
-    write_file(path, msgspec.msgpack.encode(record, enc_hook=_packed))
+    write_file(path, pack(record))
 
 
 def read_record(path: Path) -> Record | None:
     """None if it is missing or damaged."""
     try:
-        return _DECODER.decode(path.read_bytes())
+        return unpack(path.read_bytes(), Record)
     except (OSError, ValueError, TypeError):
         return None

@@ -14,13 +14,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from unclump.batch.folder import FOR_EACH, Folder, Input, Run, can_name
-from unclump.batch.job import Job, Outcome, Survey, Task, stamp_of
+from unclump.batch.job import Job, Outcome, Survey, Task
 from unclump.batch.plan import Options, Plan, digest_of
 from unclump.batch.records import Record, read_record, write_record
 from unclump.batch.tables import Row, Tables
 from unclump.batch.workers import Workers, cluster_workers, local_workers
 from unclump.errors import UnclumpError
-from unclump.io.files import path_from, sha256_of, write_file
+from unclump.io.files import path_from, sha256_of, stamp_of, write_file
 from unclump.io.results import Result
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ class Batch:
         survey = self.surveys[name]
         areas = [self._hash(file) for own in self.areas if own and (file := own.files[name])]
         used = {**settings, "stack": survey.is_stack and settings["stack"]}
-        return digest_of(self.plan.job.version, used, self.plan.digest, survey.sha256, areas)
+        return digest_of(self.plan.job.version, used, self.plan.digest, survey.sha256, areas, self.plan.own.get(name))
 
     def _survey(self, workers: Workers, earlier: Mapping[str, Survey]) -> None:
         """Hash and open each file that has changed since the earlier run did so."""

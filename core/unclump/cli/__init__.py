@@ -12,12 +12,13 @@ from unclump.cli.inspecting import inspect
 from unclump.cli.matching import match
 from unclump.cli.options import PATH
 from unclump.cli.output import describe, progress_bar
+from unclump.cli.running import run
 from unclump.cli.scoring import evaluate
 from unclump.errors import UnclumpError
 
 
 @click.group(
-    commands=[train, count, match, evaluate, inspect],
+    commands=[train, count, match, run, evaluate, inspect],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(__version__, prog_name="unclump")

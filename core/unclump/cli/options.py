@@ -103,11 +103,7 @@ _rules_options = gathered(
         "--unit", type=click.Choice(list(DENSITY_UNITS)), default="um", show_default=True, help="Of the tables."
     ),
 )
-results_options = together(
-    reading_options,
-    click.option("--include", type=PATH, metavar="PATH", help="Count only in these areas: a file or a folder."),
-    click.option("--exclude", type=PATH, metavar="PATH", help="Count nothing in these."),
-    _rules_options,
+output_options = together(
     click.option(
         "--export",
         "exports",
@@ -118,8 +114,15 @@ results_options = together(
     ),
     click.option("--overlays/--no-overlays", default=True, help="Draw a picture of each result.  [default: draw]"),
     click.option("--overwrite", is_flag=True, help="Replace another job's results in the folder."),
-    click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster there."),
     click.option("-o", "--out", type=PATH, required=True, metavar="DIR", help="The folder for the results."),
+)
+results_options = together(
+    reading_options,
+    click.option("--include", type=PATH, metavar="PATH", help="Count only in these areas: a file or a folder."),
+    click.option("--exclude", type=PATH, metavar="PATH", help="Count nothing in these."),
+    _rules_options,
+    click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster there."),
+    output_options,
 )
 search_options = together(
     click.option("--template-image", type=PATH, metavar="FILE", help="The image that the outlines were drawn on."),

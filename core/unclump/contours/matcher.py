@@ -43,6 +43,7 @@ class Matcher:
     seed: int = 0
     method: Method = field(default_factory=Method)
     habits: Reading = AS_STORED  # the channels and the plane or projection that the templates were drawn on
+    reserve: float = 1.0  # weaker matches down to this score follow the others, on which they have no bearing
     _studies: list[Study] = field(default_factory=list, init=False, repr=False)
     _sweeps: dict[float, list[Sweep]] = field(default_factory=dict, init=False, repr=False)  # for each zoom
     _enlarged: dict[tuple[float, ...], Matcher] = field(default_factory=dict, init=False, repr=False)
@@ -151,14 +152,14 @@ class Matcher:
         progress(_TASK, 0.8)
         partition = last_choice(search, self.looks(), np.random.default_rng(self.seed))
         progress(_TASK, 0.95)
-        reported, scores = scored(partition, self.min_score)
-        matches = partition.candidates.take(reported)
-        return (
-            detections_of(image, search, matches, scores, self.studies(), self.class_names),
-            search,
-            partition,
-            reported,
-        )
+        reported, scores = scored(partition, min(self.min_score, self.reserve))
+
+        def among(some: np.ndarray) -> Detections:
+            matches = partition.candidates.take(reported[some])
+            return detections_of(image, search, matches, scores[some], self.studies(), self.class_names)
+
+        found, weak = among(scores >= self.min_score), scores < self.min_score
+        return found.joined(among(weak)) if weak.any() else found, search, partition, reported
 
     def search(self, image: Image, progress: Progress = silent) -> Search:
         """All candidates: from the first votes, from a wider range of scales, and from the edges that are left."""

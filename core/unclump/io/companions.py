@@ -87,7 +87,9 @@ def load_examples(
         if regions and not known:
             raise UnclumpError(f"{regions.place} has nothing for {name}; every image needs its areas")
         source = open_source(path)
-        for image, marks in _frames(source.image(source.settled(reading, habits)), truth, truths.wanted, name):
+        for image, marks in frames_with_marks(
+            source.image(source.settled(reading, habits)), truth, truths.wanted, name
+        ):
             rings = plain_rings(areas_on(known, image, name)) if known else None
             examples.append((_example(image, marks, rings, truth.path, bool(outlines)), truth.first_class))
     if not examples:
@@ -99,7 +101,9 @@ def load_examples(
     return [_with_class(example, first) for example, first in examples]
 
 
-def _frames(first: Image, truth: Annotations, wanted: Wanted, name: str) -> Iterator[tuple[Image, list[Mark]]]:
+def frames_with_marks(
+    first: Image, truth: Annotations, wanted: Wanted, name: str
+) -> Iterator[tuple[Image, list[Mark]]]:
     assert first.source
     marks = truth.only(wanted).on(first, name).marks
     groups: dict[int, list[Mark]] = {} if first.source.frames(first.reading) > 1 else {0: []}

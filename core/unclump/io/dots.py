@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -66,14 +66,25 @@ def read_areas(path: str | Path, image: Image | None = None) -> list[shapely.Geo
     return areas_on(read_annotations(path, "areas"), image)
 
 
-def write_dots(path: str | Path, dots: Dots) -> None:
-    x, y = dots.points.round(2).T
-    header = ("x", "y") if dots.classes is None else ("x", "y", "class")
-    write_table(Path(path), header, [{"x": x, "y": y, "class": dots.names}], dots.names)
-
-
-def write_areas(path: str | Path, areas: Sequence[np.ndarray]) -> None:
+def write_dots(path: str | Path, dots: Dots | Mapping[int, Dots]) -> None:
+    """Those of one image, or of each frame of a file."""
+    frames = dots if isinstance(dots, Mapping) else {0: dots}
+    names = [name for own in frames.values() for name in own.classes or ()]
+    header = ("x", "y", *["class"] * bool(names), *["frame"] * isinstance(dots, Mapping))
     blocks: Iterator[Columns] = (
-        {"area": [n] * len(area), "x": area[:, 0].round(2), "y": area[:, 1].round(2)} for n, area in enumerate(areas, 1)
+        {**_columns(own.points, frame=frame), "class": own.names} for frame, own in frames.items()
     )
-    write_table(Path(path), ("area", "x", "y"), blocks)
+    write_table(Path(path), header, blocks, names)
+
+
+def write_areas(path: str | Path, areas: Sequence[np.ndarray] | Mapping[int, Sequence[np.ndarray]]) -> None:
+    """Likewise."""
+    frames = areas if isinstance(areas, Mapping) else {0: areas}
+    rings = [(frame, ring) for frame, own in frames.items() for ring in own]
+    blocks = (_columns(ring, area=number, frame=frame) for number, (frame, ring) in enumerate(rings, 1))
+    write_table(Path(path), ("area", "x", "y", *["frame"] * isinstance(areas, Mapping)), blocks)
+
+
+def _columns(points: np.ndarray, **shared: int) -> dict[str, np.ndarray]:
+    x, y = points.round(2).T
+    return {"x": x, "y": y} | {name: np.full(len(x), value) for name, value in shared.items()}

@@ -19,6 +19,7 @@ MAX_TEXT_BYTES = 200_000_000
 MAX_ARCHIVE_BYTES = 2_000_000_000  # unpacked
 MAX_ARCHIVE_FILES = 1_000_000
 DRAFTS = ".unclump-*.part"
+Stamp = tuple[int, int, int, int]  # a file's size, inode and two times, which any change to it alters
 
 
 def check_size(path: Path) -> None:
@@ -37,9 +38,9 @@ def read_text(path: Path) -> str:
     return str(text)
 
 
-def open_archive(path: Path) -> zipfile.ZipFile:
-    """A zip file that unpacks within the limits."""
-    archive = zipfile.ZipFile(path)
+def open_archive(path: Path, content: BinaryIO | None = None) -> zipfile.ZipFile:
+    """A zip file that unpacks within the limits. Its `content` may be at hand already."""
+    archive = zipfile.ZipFile(content or path)
     members = archive.infolist()
     if len(members) > MAX_ARCHIVE_FILES or sum(member.file_size for member in members) > MAX_ARCHIVE_BYTES:
         archive.close()
@@ -54,15 +55,25 @@ def path_from(folder: Path, path: Path) -> str:
     return Path(os.path.relpath(path, folder) if path.absolute().drive == folder.absolute().drive else path).as_posix()
 
 
+def stamp_of(path: Path) -> Stamp:
+    with decoding(path, "a file"):
+        about = path.stat()
+    return about.st_size, about.st_ino % 2**63, about.st_mtime_ns, about.st_ctime_ns
+
+
 def sha256_of(path: Path) -> str:
     with decoding(path, "a file"), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def draft_for(path: Path) -> Path:
+    return path.parent / DRAFTS.replace("*", secrets.token_hex(6))
+
+
 @contextmanager
 def writing(path: Path, durable: bool = False) -> Iterator[BinaryIO]:
     """A draft that replaces `path` in one step if all goes well. One that is `durable` survives a power cut too."""
-    draft = path.parent / DRAFTS.replace("*", secrets.token_hex(6))
+    draft = draft_for(path)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

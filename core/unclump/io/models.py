@@ -6,7 +6,7 @@ import hashlib
 import io
 import zipfile
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, BinaryIO, Literal
 
 import msgspec
 import numpy as np
@@ -14,7 +14,7 @@ import numpy as np
 from unclump import __version__
 from unclump.errors import UnclumpError
 from unclump.evaluation import Score
-from unclump.io.files import check_writable, decoding, open_archive, writing
+from unclump.io.files import check_writable, decoding, open_archive, write_file
 from unclump.reading import Reading
 from unclump.regions.camera import Camera
 from unclump.regions.learned import LearnedSurface
@@ -61,13 +61,18 @@ def check_model_path(path: str | Path) -> None:
 def save_model(model: Model, path: str | Path) -> None:
     """Write the model as one file, whole or not at all."""
     check_model_path(path)
-    description, arrays = _parts(model)
-    with writing(Path(path), durable=True) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+    write_file(Path(path), model_bytes(model), durable=True)
+
+
+def model_bytes(model: Model) -> bytes:
+    (description, arrays), file = _parts(model), io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         with archive.open(_DESCRIPTION, "w") as member:
             member.write(msgspec.json.format(msgspec.json.encode(description)))
         for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w") as member:
                 np.save(member, array, allow_pickle=False)
+    return file.getvalue()
 
 
 def fingerprint(model: Model) -> str:
@@ -109,8 +114,12 @@ def _parts(model: Model) -> tuple[_Description, dict[str, np.ndarray]]:
 
 def load_model(path: str | Path) -> Model:
     """Read a model that `save_model` wrote, in this version or an earlier one."""
-    path = Path(path)
-    with decoding(path, "an Unclump model"), open_archive(path) as archive:
+    return read_model(Path(path))
+
+
+def read_model(path: Path, content: BinaryIO | None = None) -> Model:
+    """From a file, or from the part of one that is its `content`."""
+    with decoding(path, "an Unclump model"), open_archive(path, content) as archive:
         text = archive.read(_DESCRIPTION)
         if msgspec.json.decode(text, type=_Header).version > FORMAT_VERSION:
             raise UnclumpError(f"{path} was saved by a newer Unclump than this one, {__version__}; please upgrade")

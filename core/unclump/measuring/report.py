@@ -27,35 +27,47 @@ class Measurements:
     found: Detections  # the objects that count, and where they were looked for
     objects: dict[str, np.ndarray]  # columns of numbers, with a row for each of those
     summary: dict[str, int | float | str | None]
+    sized: np.ndarray  # which objects are in the size statistics
 
 
-def measure(image: Image, found: Detections, rules: Rules | None = None) -> Measurements:
-    """Apply the rules to what was found in an image, and measure the objects that are left."""
-    rules, scene = rules or Rules(), image.scene
-    pixels = {"px": (1.0, 1.0)}
-    if size := image.pixel_size_um:
-        pixels = {rules.unit: (size[0] / MICROMETRES[rules.unit], size[1] / MICROMETRES[rules.unit])} | pixels
-    shapes = {unit: shapes_of(found.outlines, pixel) for unit, pixel in pixels.items()}
-    boxes, region = found.outlines.boxes(), rules.region(scene.rect, found.searched)
-    cut = ((boxes[:, :2] < 0.5) | (boxes[:, 2:] > np.array(scene.rect[2:]) - 1.5)).any(1)
-
-    keep = _within_sizes(image, shapes, rules) & ~(cut & (rules.border == "drop"))
+def counted(image: Image, found: Detections, rules: Rules) -> Detections:
+    """The objects that count by the rules, and where they were looked for."""
+    scene = image.scene
+    keep, region = _within_sizes(image, found, rules), rules.region(scene.rect, found.searched)
+    if rules.border == "drop":
+        keep &= ~_on_border(scene, found)
     if region is not None:
         import shapely
 
         if not region.area:
             raise UnclumpError(f"no part of {image.name} is included")
         keep &= shapely.intersects_xy(region, found.centres.clip(0, np.array(scene.rect[2:]) - 1))
-    found, cut = replace(found.take(keep), searched=region), cut[keep]
-    shapes = {unit: Shapes(*(values[keep] for values in own)) for unit, own in shapes.items()}
+    return replace(found.take(keep), searched=region)
 
-    objects = _columns(scene, image.channel_numbers, found, shapes, pixels) | {"on_border": cut.astype(int)}
-    area = scene.width * scene.height if region is None else region.area
-    sized = ~cut | (rules.border == "measure")
-    summary = _summary(found, {unit: own.diameter[sized] for unit, own in shapes.items()}, cut, area, pixels)
+
+def measure(image: Image, found: Detections, rules: Rules | None = None, *, means: bool = True) -> Measurements:
+    """Apply the rules to what was found in an image, and measure the objects that are left.
+
+    Without their `means`, no pixel is read.
+    """
+    rules, scene = rules or Rules(), image.scene
+    found, pixels = counted(image, found, rules), {"px": (1.0, 1.0)}
+    if size := image.pixel_size_um:
+        pixels = {rules.unit: (size[0] / MICROMETRES[rules.unit], size[1] / MICROMETRES[rules.unit])} | pixels
+    cut, unsized = _on_border(scene, found), found.marked("unsized")
+    shapes = {
+        unit: Shapes(*np.where(unsized, np.nan, shapes_of(found.outlines, pixel))) for unit, pixel in pixels.items()
+    }
+    objects = _columns(scene, image.channel_numbers * means, found, shapes, pixels) | {"on_border": cut.astype(int)}
+    if found.added is not None:
+        objects["added"] = found.added.astype(int)
+    area = scene.width * scene.height if found.searched is None else found.searched.area
+    sized = (~cut | (rules.border == "measure")) & ~unsized
+    diameters = {unit: own.diameter[sized] for unit, own in shapes.items()}
+    summary = _summary(found, diameters, cut, area, pixels)
     numbers = [name for name, value in summary.items() if isinstance(value, float)]
     summary |= zip(numbers, _rounded(np.array([summary[name] for name in numbers])).tolist(), strict=True)
-    return Measurements(found, objects, summary)
+    return Measurements(found, objects, summary, sized)
 
 
 def percentiles(diameters: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -65,14 +77,19 @@ def percentiles(diameters: np.ndarray, weights: np.ndarray) -> np.ndarray:
     return np.interp(np.multiply(PERCENTILES, weights.sum() / 100), below, diameters[order])
 
 
-def _within_sizes(image: Image, shapes: dict[str, Shapes], rules: Rules) -> np.ndarray:
-    keep = np.ones(len(shapes["px"].area), bool)
+def _on_border(scene: Image, found: Detections) -> np.ndarray:
+    boxes = found.outlines.boxes()
+    return ((boxes[:, :2] < 0.5) | (boxes[:, 2:] > np.array(scene.rect[2:]) - 1.5)).any(1)
+
+
+def _within_sizes(image: Image, found: Detections, rules: Rules) -> np.ndarray:
+    keep = np.ones(len(found), bool)
     for limit, passes in zip(rules.sizes, (np.greater_equal, np.less_equal), strict=True):
         if limit and not (limit.in_pixels or image.pixel_size_um):
             raise UnclumpError(f"{image.name} has no pixel size, which the size filter needs; give --pixel-size")
         if limit:
-            unit, factor = ("px", 1.0) if limit.in_pixels else (rules.unit, MICROMETRES[rules.unit])
-            keep &= passes(shapes[unit].diameter * factor, limit.amount)
+            pixel = (None if limit.in_pixels else image.pixel_size_um) or (1.0, 1.0)
+            keep &= passes(shapes_of(found.outlines, pixel).diameter, limit.amount)
     return keep
 
 
@@ -92,8 +109,9 @@ def _columns(
         "orientation_deg": true_shape.orientation.round(1) % 180,
         "circularity": true_shape.circularity.round(3),
     }
-    means = _rounded(mean_values(scene, found)).T
-    columns |= {f"mean_channel_{number}": values for number, values in zip(channels, means, strict=True)}
+    if channels:
+        means = _rounded(mean_values(scene, found)).T
+        columns |= {f"mean_channel_{number}": values for number, values in zip(channels, means, strict=True)}
     if lying:
         columns |= {"angle_deg": lying.angles.round(1), "scale": lying.scales.round(3), "mirrored": lying.mirrored * 1}
     hidden = lying.hidden.round(3) if lying else np.full(len(found), np.nan)

@@ -34,10 +34,15 @@ class Found(NamedTuple):
 _NOTHING = Found(np.zeros((0, 2)), np.zeros((0, RAYS)), np.zeros(0, int), np.zeros(0), np.zeros(0, bool), np.zeros(0))
 
 
+def labelling(model: Model, survey: Survey, core: Rect) -> tuple[np.ndarray, np.ndarray]:
+    """Each region's scores, and its tuple size in the best labelling if its middle lies in `core`."""
+    scores = model.scores(survey.features)
+    return scores, best_labelling(survey.pool.parent, scores) * survey.centred_in(core)
+
+
 def choose(model: Model, survey: Survey, core: Rect) -> Found:
     """The objects of the best labelling, for the clumps whose middle lies in `core`."""
-    scores = model.scores(survey.features)
-    labels = best_labelling(survey.pool.parent, scores) * survey.centred_in(core)
+    scores, labels = labelling(model, survey, core)
     sizes, objects = labels[labels > 0], survey.objects_in(labels)
     leads = np.diff(np.repeat(np.arange(len(sizes)), sizes), prepend=-1) > 0
     odds = np.minimum.reduceat(objects.odds, np.flatnonzero(leads)) + _MARGIN_ODDS * (margins(scores, labels) - 1)

@@ -39,6 +39,7 @@ class Options:
     camera: Camera = field(default_factory=Camera)
     fully_dotted: bool = False  # trust that an example without areas has a dot on every object
     seed: int = 0
+    frames: Sequence[Image] = ()  # of a fixed camera, for its background; by default those of the examples' files
     paper: ssvm.Learning = PAPER  # the SVM of the raw surface
 
 
@@ -56,7 +57,9 @@ def train(
         if diameter is None:
             diameter = estimate_diameter(examples, start.surface, options.camera)
         images = [example.image for example in examples]
-        viewer = Viewer.fitted(_whole_films(images) if options.camera.video else images, diameter, options.camera)
+        if options.camera.video:
+            images = [*options.frames] or _whole_films(images)
+        viewer = Viewer.fitted(images, diameter, options.camera)
         numbered = each(list(enumerate(examples)), "", part(progress, "Reading the images", 0.0, 0.03))
         pieces = [piece for number, example in numbered for piece in pieces_of(number, example, viewer, class_names)]
         if not (dots := sum(len(piece.taught) for piece in pieces)):

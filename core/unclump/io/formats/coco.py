@@ -94,10 +94,13 @@ def write(path: Path, results: Iterable[tuple[str, Result]], class_names: Sequen
     images: list[dict[str, Any]] = []
 
     def annotations() -> Iterator[list[dict[str, Any]]]:
+        from unclump.measuring.shapes import shapes_of
+
         earlier = 0
         for name, result in results:
             found, (width, height) = result.measured.found, result.size
             frame = {"frame": result.frame} if result.frames > 1 else {}
+            areas = shapes_of(found.outlines).area  # also of those that the tables leave unsized
             images.append({"id": len(images) + 1, "file_name": name, "width": width, "height": height} | frame)
             yield [
                 {
@@ -105,7 +108,7 @@ def write(path: Path, results: Iterable[tuple[str, Result]], class_names: Sequen
                     "image_id": len(images),
                     "category_id": int(found.classes[index]) + 1,
                     "segmentation": [keyholed(rings).ravel().tolist()],
-                    "area": float(result.measured.objects["area_px2"][index]),
+                    "area": round(float(areas[index]), 2),
                     "bbox": [*rings[0].min(0).tolist(), *np.ptp(rings[0], axis=0).round(2).tolist()],
                     "iscrowd": 0,
                     "score": float(result.measured.objects["score"][index]),

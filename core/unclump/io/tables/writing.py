@@ -1,4 +1,4 @@
-"""Writing CSV."""
+"""Writing CSV, and text for pasting into a spreadsheet."""
 
 from __future__ import annotations
 
@@ -31,14 +31,20 @@ def write_table(path: Path, header: Sequence[str], blocks: Iterable[Columns], te
             file.write("".join([f"{row}\n" for row in map(",".join, rows)]).encode(errors="replace"))
 
 
-def _cells(column: np.ndarray | Sequence[object]) -> list[str]:
+def for_pasting(columns: Columns) -> str:
+    """With a header, and tabs between the cells."""
+    cells = [_cells(column, "\t") for column in columns.values()]
+    return "".join("\t".join(row) + "\n" for row in (_cells(list(columns), "\t"), *zip(*cells, strict=True)))
+
+
+def _cells(column: np.ndarray | Sequence[object], separator: str = ",") -> list[str]:
     if isinstance(column, np.ndarray) and column.dtype.kind in "iuf":  # JSON spells numbers ten times as fast
         return msgspec.json.encode(column.tolist()).decode()[1:-1].replace("null", "").split(",")
-    return [_quoted(cell) if isinstance(cell, str) else "" if cell is None else str(cell) for cell in column]
+    return [_quoted(cell, separator) if isinstance(cell, str) else "" if cell is None else str(cell) for cell in column]
 
 
 @lru_cache(1024)
-def _quoted(cell: str) -> str:
+def _quoted(cell: str, separator: str = ",") -> str:
     line = io.StringIO()
-    csv.writer(line).writerow([f"'{cell}" if cell.startswith(FORMULA_STARTS) else cell, ""])
-    return line.getvalue().removesuffix(",\r\n")
+    csv.writer(line, delimiter=separator).writerow([f"'{cell}" if cell.startswith(FORMULA_STARTS) else cell, ""])
+    return line.getvalue().removesuffix(f"{separator}\r\n")

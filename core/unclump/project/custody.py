@@ -1,0 +1,127 @@
+"""Keeping an open project safe: its file, its lock, and the projects that were left with no name."""
+
+from __future__ import annotations
+
+import threading
+import uuid
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from platformdirs import user_data_path
+
+from unclump.errors import UnclumpError
+from unclump.project import SUFFIX
+from unclump.project.ledger import Ledger
+from unclump.project.project import Project
+from unclump.project.saving import load, save, save_as
+from unclump.project.store import Store
+
+
+def home() -> Path:
+    """Unclump's own folder among the user's."""
+    return user_data_path("unclump", appauthor=False)
+
+
+def orphans() -> list[Path]:
+    """The projects with no name that no window has open, the newest first."""
+    found = []
+    for path in (home() / "unnamed").glob(f"*{SUFFIX}"):
+        with suppress(OSError, UnclumpError), _locked(path):
+            found.append((path.stat().st_mtime, path))
+    return [path for _, path in sorted(found, reverse=True)]
+
+
+class Custody:
+    """One project's file, which no other window may write meanwhile. Any thread may use it."""
+
+    def __init__(self, store: Store | None = None, saved: Project | None = None) -> None:
+        """A new project has no file until it holds some work."""
+        self._store, self._saved = store or Store(_unnamed(), new=True), saved
+        self._lock: ExitStack | None = None
+        self._turn, self._closed = threading.Lock(), False
+        self.ledger = Ledger(self._store)
+
+    @classmethod
+    def open(cls, path: Path) -> tuple[Custody, Project, str]:
+        """A project that cannot be written to opens as a copy with no name, and a warning says so."""
+        with ExitStack() as undo:
+            store = undo.enter_context(closing(Store(path.resolve())))
+            lock, warning = None, ""
+            try:
+                lock = undo.enter_context(_locked(store.path))
+            except UnclumpError as error:
+                warning = f"{error}, so this is a copy of it; save it under another name to keep your changes"
+            project = load(store)
+            custody = cls(store, project)
+            custody._lock = lock
+            if warning:
+                custody.save_as(project, _unnamed())
+            undo.pop_all()
+        return custody, project, warning
+
+    @property
+    def path(self) -> Path:
+        return self._store.path
+
+    @property
+    def named(self) -> bool:
+        return self.path.parent != _unnamed().parent
+
+    def save(self, project: Project) -> None:
+        """With the results so far."""
+        with self._turn:
+            if self._closed or not (self._saved or project.has_work):
+                return
+            self._lock = self._lock or _locked(self.path)
+            if self._saved and not self.path.exists():  # SQLite would go on writing to a file that has been deleted
+                save_as(self._store, project, self.path)
+            else:
+                save(self._store, project, self._saved)
+            self._saved = project
+
+    def save_as(self, project: Project, path: Path) -> None:
+        """It goes on being saved there."""
+        if (path := path.resolve()) == self.path:
+            return self.save(project)
+        with self._turn, ExitStack() as undo:
+            lock, before = undo.enter_context(_locked(path)), self.path
+            spent = self._lock and not self.named
+            save_as(self._store, project, path)
+            undo.pop_all()
+            self._release(before if spent else None)
+            self._lock, self._saved = lock, project
+
+    def close(self, discard: bool = False) -> None:
+        """Only a project with no name is discarded."""
+        with self._turn:
+            self._closed = True
+            self._store.close()
+            self._release(self.path if discard and not self.named else None)
+
+    def _release(self, spent: Path | None) -> None:
+        if spent:
+            with suppress(OSError):
+                spent.unlink()
+        if self._lock:
+            self._lock.close()
+
+
+def _unnamed() -> Path:
+    return (home() / "unnamed").resolve() / f"{uuid.uuid4().hex}{SUFFIX}"
+
+
+def _locked(path: Path) -> ExitStack:
+    """The system frees the lock when its process ends, however that happens."""
+    held, marker = ExitStack(), path.with_name(f".{path.name}.lock")
+    try:
+        if path.exists() and not path.stat().st_mode & 0o200:
+            raise UnclumpError(f"{path.name} is read-only")
+        held.enter_context(FileLock(marker, timeout=0, thread_local=False))
+    except Timeout as error:
+        raise UnclumpError(f"{path.name} is open in another window") from error
+    except OSError as error:
+        raise UnclumpError(f"cannot write in {path.parent}: {error.strerror}") from error
+    held.enter_context(suppress(OSError))  # Windows removes it by itself, and not before
+    held.callback(marker.unlink)
+    return held

@@ -1,0 +1,144 @@
+"""Models, templates and dots, between a project and the files that the command line and other programs use.
+
+A reader does its slow work at once, and gives the edit that takes the result into a project.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from unclump.dots import Dots, Example
+from unclump.errors import UnclumpError
+from unclump.io.companions import Companions, frames_with_marks
+from unclump.io.dots import areas_on, dots_of, write_areas, write_dots
+from unclump.io.models import fingerprint, load_model, save_model
+from unclump.io.templates import read_templates, write_template
+from unclump.progress import Progress, each
+from unclump.project import edits
+from unclump.project.finder import template_of
+from unclump.project.learning import model_of
+from unclump.project.library import Library
+from unclump.project.project import Learned, Origin, Project
+from unclump.project.values import Area, Drawn, Place, points_of
+from unclump.reading import Reading
+from unclump.rings import plain_rings
+
+Edit = Callable[[Project], Project]
+AREAS_FOLDER = "areas"
+
+
+def model_from(path: Path) -> Edit:
+    """It stays in use until the areas that are done change."""
+    model = load_model(path)
+    digest = fingerprint(model)
+
+    def edit(project: Project) -> Project:
+        project, kinds = edits.with_names(_with_habits(project, model.habits), model.class_names)
+        numbered = replace(model, class_names=tuple(str(kinds[name]) for name in model.class_names))
+        origin = Origin(digest + "".join(numbered.class_names), project.lessons, None, model.viewer.pixel_size_um)
+        return replace(project.with_settings(engine="dots"), learned=Learned(numbered, origin))
+
+    return edit
+
+
+def write_model(project: Project, path: Path) -> None:
+    if not (model := model_of(project)):
+        raise UnclumpError("there is no model yet")
+    save_model(replace(model, class_names=tuple(project.settings.classes[int(k)] for k in model.class_names)), path)
+
+
+def templates_from(paths: Sequence[Path], reading: Reading) -> Edit:
+    """The images that they were drawn on come along, but are not counted."""
+    templates = read_templates(paths, reading)
+
+    def edit(project: Project) -> Project:
+        project, kinds = edits.with_names(project, [template.name for template in templates])
+        for one in templates:
+            place = None
+            if one.image and one.image.path:
+                project, (file,) = edits.with_files(project, [Path(one.image.path).resolve()], listed=False)
+                project, place = _with_habits(project, one.image.reading), Place(file, one.image.frame)
+            outline, *holes = (points_of(ring) for ring in (one.outline, *one.holes))
+            drawn = Drawn(outline, tuple(holes), kinds[one.name], place, one.pixel_size_um, one.to_scale)
+            project = edits.with_template(project, drawn)
+        return project.with_settings(engine="outline")
+
+    return edit
+
+
+def template_files(project: Project, folder: Path) -> dict[Path, Drawn]:
+    """Where each template is saved."""
+    templates = project.settings.templates
+    stems = [re.sub(r"[^\w -]", "_", project.settings.classes[drawn.kind]) for drawn in templates]
+    return {
+        folder / f"{stem if stems.count(stem) == 1 else f'{stem}-{number}'}.json": drawn
+        for number, (drawn, stem) in enumerate(zip(templates, stems, strict=True), 1)
+    }
+
+
+def write_templates(project: Project, library: Library, folder: Path) -> None:
+    for path, drawn in template_files(project, folder).items():
+        write_template(path, replace(template_of(project, library, drawn), name=project.settings.classes[drawn.kind]))
+
+
+def dots_from(project: Project, library: Library, folder: Path, progress: Progress) -> Edit:
+    """Those of each image that has a file there, in place of its own. With no areas, they wait in one that is open."""
+    names = project.names()
+    paths = {name: project.path(file) for file, name in names.items()}
+    truths, loaded = Companions(folder, "dots", paths), dict[Place, tuple[Dots, tuple[Area, ...]]]()
+    regions = Companions(folder / AREAS_FOLDER, "areas", paths) if (folder / AREAS_FOLDER).is_dir() else None
+    for file, name in each(list(names.items()), "Reading the dots", progress):
+        if truth := truths.of(name):
+            known = regions.of(name) if regions else None
+            for image, marks in frames_with_marks(library.image(project, Place(file)), truth, "dots", name):
+                rings = plain_rings(areas_on(known, image, name)) if known else [image.rect.ring]
+                areas = tuple(Area(points_of(ring), done=bool(known)) for ring in rings)
+                loaded[Place(file, image.frame)] = Example(image, dots_of(marks, truth.path)).dots, areas
+    if not loaded:
+        raise UnclumpError(f"{folder} has no file of dots that is named like one of the images")
+
+    def edit(project: Project) -> Project:
+        project, kinds = edits.with_names(project, sorted({name for dots, _ in loaded.values() for name in dots.names}))
+        for place, (dots, areas) in loaded.items():
+            project = project.with_sheet(place, dots=(), areas=areas)
+            project = edits.with_dots(project, place, dots.points, [kinds[name] for name in dots.names])
+        return project.with_settings(engine="dots")
+
+    return edit
+
+
+def dot_files(project: Project, folder: Path) -> dict[Path, int]:
+    """Where the dots of each file that has some, or an area that is done, are saved."""
+    names, marked = (
+        project.names(),
+        {place.file for place, sheet in project.sheets.items() if sheet.dots or sheet.lesson},
+    )
+    stems = {file: Path(name).with_suffix("").as_posix() for file, name in names.items()}
+    stems = stems if len(set(stems.values())) == len(stems) else names
+    return {folder / f"{stem}.csv": file for file, stem in stems.items() if file in marked}
+
+
+def write_marks(project: Project, folder: Path) -> None:
+    """The tables that `unclump train --dots FOLDER --areas FOLDER/areas` reads."""
+    classes = project.settings.classes
+    for path, file in dot_files(project, folder).items():
+        sheets = sorted((place.frame, sheet) for place, sheet in project.sheets.items() if place.file == file)
+        dots = {
+            frame: Dots(sheet.table[:, :2], [classes[dot.kind] for dot in sheet.dots] if classes[1:] else None)
+            for frame, sheet in sheets
+        }
+        areas = {frame: [np.array(area.ring) for area in sheet.areas if area.done] for frame, sheet in sheets}
+        framed = project.frames(file) > 1
+        write_dots(path, dots if framed else dots[0])
+        write_areas(folder / AREAS_FOLDER / path.relative_to(folder), areas if framed else areas[0])
+
+
+def _with_habits(project: Project, habits: Reading) -> Project:
+    own = project.settings
+    channels = own.channels or (tuple(habits.channels) if habits.channels else None)
+    return project.with_settings(channels=channels, stack=own.stack or habits.stack)
