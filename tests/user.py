@@ -1,73 +1,147 @@
-"""Someone at the window, with a mouse and keys."""
+"""Someone at the window, with a mouse and keys. Dialogs are answered by typing and clicking too."""
 
+import time
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QAction, QImage
-from PySide6.QtWidgets import QFileDialog, QMessageBox
+from PySide6.QtCore import QEventLoop, QPoint, Qt, QTimer
+from PySide6.QtGui import QImage, QKeySequence
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit, QMessageBox
 
 from unclump_desktop.window import Window
 
 LEFT, RIGHT, MIDDLE = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton, Qt.MouseButton.MiddleButton
-CONTROL = Qt.KeyboardModifier.ControlModifier
-Answer = QMessageBox.StandardButton
-LONG = 120_000
+PLAIN, SHIFT = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
+CONTROL, ALT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.AltModifier
+
+
+def wait_until(condition, seconds=240):
+    """Not QTest's, which holds Python's lock and so starves the workers."""
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        loop = QEventLoop()
+        QTimer.singleShot(5, loop.quit)
+        loop.exec()
 
 
 class User:
-    def __init__(self, qtbot, monkeypatch):
-        self.bot, self.patch, self.window = qtbot, monkeypatch, Window()
-        self.canvas, self.document = self.window.stage.canvas, self.window.document
-        self.session = self.document.session
-        with qtbot.waitActive(self.window):
-            self.window.show()
+    def __init__(self, window=None, size=(1366, 700)):
+        QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+        self.window, self.replies, self.questions = window or Window(), [], []
+        self._timer = QTimer(interval=10, timeout=self._reply)
+        self._timer.start()
+        self.window.resize(*size)
+        self.window.show()
+        self.activate()
+
+    document = property(lambda self: self.window.document)
+    session = property(lambda self: self.document.session)
+    project = property(lambda self: self.session.project)
+    stage = property(lambda self: self.window.workspace.stage)
+    steps = property(lambda self: self.window.workspace.steps)
+    sheets = property(lambda self: self.window.workspace.sheets)
+    canvas = property(lambda self: self.stage.canvas)
+    found = property(lambda self: self.session.outcome.found)
+    advice = property(lambda self: self.stage.advice.text.text())
+    count = property(lambda self: self.steps.count.text())
+    states = property(lambda self: [brief.state.value for brief in self.session.overview.briefs.values()])
 
     @property
-    def line(self):
-        return self.window.stage.line.text()
+    def notice(self):
+        bar = self.stage.notice if self.session.place else self.window.start.notice
+        return bar.text.text() if bar.isVisible() else ""
 
-    @property
-    def marks(self):
-        return self.session.current.marks
+    def activate(self):
+        self.window.activateWindow()
+        wait_until(self.window.isActiveWindow, 10)
+
+    def wait(self):
+        QApplication.processEvents()
+        wait_until(lambda: not self.document.busy)
+        QApplication.processEvents()
+        return self
 
     def at(self, point):
-        return self.canvas.viewportTransform().map(QPointF(*point)).toPoint()
+        return QPoint(*np.rint(self.window.view.to_screen(np.array(point, float))).astype(int).tolist())
 
-    def click(self, point, button=LEFT):
-        self.bot.mouseClick(self.canvas.viewport(), button, pos=self.at(point))
+    def click(self, point, button=LEFT, keys=PLAIN):
+        QTest.mouseClick(self.canvas, button, keys, self.at(point))
 
-    def drag(self, start, end, button=LEFT, through=()):
-        self.bot.mousePress(self.canvas.viewport(), button, pos=self.at(start))
-        for point in (*through, end):
-            self.bot.mouseMove(self.canvas.viewport(), self.at(point))
-        self.bot.mouseRelease(self.canvas.viewport(), button, pos=self.at(end))
+    def move(self, point):
+        QTest.mouseMove(self.canvas, self.at(point))
 
-    def key(self, key, modifier=Qt.KeyboardModifier.NoModifier):
-        self.bot.keyClick(self.canvas, key, modifier)
+    def drag(self, start, end, button=LEFT, keys=PLAIN, through=()):
+        points = [self.at(point) for point in (start, *through, end)]
+        QTest.mousePress(self.canvas, button, keys, points[0])
+        for point in points[1:]:
+            QTest.mouseMove(self.canvas, point)
+        QTest.mouseRelease(self.canvas, button, keys, points[-1])
 
-    def choose(self, folder):
-        self.patch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(Path(folder).resolve()))
+    def trace(self, ring):
+        self.drag(ring[0], ring[-1], through=ring[1:-1])
 
-    def answer(self, button):
-        self.patch.setattr(QMessageBox, "question", lambda *_: button)
+    def key(self, *keys):
+        for key in keys:
+            self.activate()
+            target, combination = self.canvas if self.session.place else self.window, QKeySequence(key)[0]
+            target.setFocus()
+            QTest.keyClick(target, combination.key(), combination.keyboardModifiers())
+        return self
 
-    def menu(self, text):
-        next(a for a in self.window.findChildren(QAction) if a.text().replace("&", "").startswith(text)).trigger()
+    def type(self, box, text):
+        box.setFocus()
+        QTest.keyClick(box, Qt.Key.Key_A, CONTROL)
+        QTest.keyClicks(box, text)
+        QTest.keyClick(box, Qt.Key.Key_Return)
+
+    def press(self, text, within=None):
+        """The button on show whose text starts so."""
+        buttons = (within or self.window).findChildren(QAbstractButton)
+        button = next(one for one in buttons if one.isVisible() and one.text().replace("&", "").startswith(text))
+        assert button.isEnabled(), f"{text} is disabled"
+        QTest.mouseClick(button, LEFT, pos=QPoint(8, button.height() // 2))
+        return self
+
+    def menu(self, *path):
+        menu = self.window.menuBar()
+        for text in path:
+            action = next(one for one in menu.actions() if one.text().replace("&", "").startswith(text))
+            assert action.isEnabled(), f"{text} is disabled"
+            inner = action.menu()
+            QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
+            if menu := inner:
+                wait_until(menu.isVisible, 5)
+        return self
+
+    def will(self, *replies):
+        """Answer the next dialogs: with a path, or with a button's text."""
+        self.replies += replies
+        return self
 
     def open(self, folder):
-        assert "Open" in self.line
-        self.choose(folder)
-        self.menu("Open a folder")
-        self.bot.waitUntil(lambda: bool(self.canvas.picture.pictures))
+        return self.will(Path(folder)).key("Ctrl+Shift+O").wait()
 
     def leave(self):
-        self.answer(Answer.Discard)
+        self.replies = ["Discard"]
         self.window.close()
+        self._timer.stop()
+        self.window.deleteLater()
 
-    def wait_for_count(self):
-        self.bot.waitUntil(lambda: not self.document.working.busy and not self.document.counting.busy, timeout=LONG)
-
-    def screen(self):
-        picture = self.canvas.viewport().grab().toImage().convertToFormat(QImage.Format.Format_RGBA8888)
+    def screen(self, canvas=None):
+        picture = (canvas or self.canvas).grab().toImage().convertToFormat(QImage.Format.Format_RGBA8888)
         return np.frombuffer(picture.constBits(), np.uint8).reshape(picture.height(), -1, 4)[..., :3].astype(int)
+
+    def _reply(self):
+        dialog = QApplication.activeModalWidget()
+        if not isinstance(dialog, QFileDialog | QMessageBox):
+            return
+        reply = self.replies.pop(0) if self.replies else "Cancel"
+        self.questions.append(dialog.text() if isinstance(dialog, QMessageBox) else dialog.windowTitle())
+        if isinstance(reply, Path):
+            box = dialog.findChild(QLineEdit, "fileNameEdit")
+            box.setCompleter(None)
+            self.type(box, str(reply.absolute()))
+        else:
+            self.press(reply, dialog)

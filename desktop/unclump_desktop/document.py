@@ -1,248 +1,131 @@
-"""What the window's commands do: the session, joined to the core by background jobs."""
+"""The open project: its session, its file, and the work that goes on around it."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import lru_cache
-from itertools import chain, count
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-import unclump
-from unclump.dots import DEFAULT_CLASS, Example
 from unclump.errors import UnclumpError
-from unclump.io.folders import find_images, names_of
-from unclump.io.images import open_source
-from unclump.progress import Progress, each
-from unclump_desktop.jobs import Job, Runner
-from unclump_desktop.state import Entry, Marks, Session, Teaching
+from unclump.project.custody import Custody
+from unclump.project.project import Project
+from unclump_desktop.jobs import Failed, Job, Lane
+from unclump_desktop.pipeline import Pipeline
+from unclump_desktop.state.session import Session
 
-if TYPE_CHECKING:
-    from unclump.batch import Row
-    from unclump.contours.stages import Stages
-    from unclump.regions.model import Model
-    from unclump_desktop.state import Finder
 
-AREAS_FOLDER = "areas"
+@dataclass(frozen=True)
+class Errand:
+    """Work that the user has asked for."""
+
+    name: str
+    work: Callable[[Project, Job], Any]
+    done: Callable[[Any], object]
+    failed: Failed
+    after: tuple[str, ...] = ()  # the lanes that it waits for
 
 
 class Document(QObject):
-    """`unclump` is used through its lazy names, so that the engine is first imported on a job's thread."""
-
     changed = Signal()
-    told = Signal(str)
-    failed = Signal(str)
+    progressed = Signal()
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, project: Project | None = None, custody: Custody | None = None) -> None:
         super().__init__(parent)
-        self.session = Session()
-        self.session.observers += [self._count_if_needed, self.changed.emit]
-        self.working = Runner(self)  # training and batches, which the user starts and may stop
-        self.counting = Runner(self)  # the image on show
-        self._counting: tuple[Entry, Finder] | None = None
-        self._openers: list[Runner] = []
+        self.session, self.custody = Session(project or Project()), custody or Custody()
+        self.pipeline = Pipeline(self, self.session, self.custody)
+        self.lanes = self.pipeline.lanes | {name: Lane(self) for name in ("running", "filing", "tracing", "sketching")}
+        self.errands: dict[str, deque[Errand]] = {"running": deque(), "filing": deque()}
+        self._numbers, self._place = count(), self.session.place
+        self._advancing = self._again = self._closed = False
+        self.session.observers.append(self.advance)
+        for lane in self.lanes.values():
+            lane.finished.connect(self.advance)
+            lane.progressed.connect(self.progressed)
+        self.lanes["running"].progressed.connect(self.advance)
 
-    def close(self) -> None:
-        for runner in (self.working, self.counting, *self._openers):
-            runner.close()
+    @property
+    def busy(self) -> bool:
+        return any(self.errands.values()) or any(lane.job for lane in self.lanes.values())
 
-    def open(self, paths: Sequence[Path]) -> None:
-        """Open images, folders of them, models and templates. A file that cannot be read does not stop the others."""
-
-        def work(job: Job) -> None:
-            images, errors = [], []
-            for model in (path for path in paths if path.suffix == ".unclump"):
-                job.send(self.session.use_model, unclump.load_model(model))
-                job.send(self.session.teach_by, Teaching.DOTS)
-            others = [path for path in paths if path.suffix not in (".unclump", ".json")]
-            for path in each(list(find_images(others).values()) if others else [], "Opening", job.progress):
-                try:
-                    images.append((path, _still(path)))
-                except UnclumpError as error:
-                    errors.append(str(error))
-            job.send(self.session.add, images)
-            for template in (path for path in paths if path.suffix == ".json"):
-                job.send(self._add_saved, unclump.read_template(template), template.stem)
-            if errors:
-                raise UnclumpError(errors[0] + f" (and {len(errors) - 1} more)" * (len(errors) > 1))
-
-        self._openers.append(Runner(self))
-        self._openers[-1].start(work, lambda _: None, self.failed.emit)
-
-    def add_outline(self, outline: np.ndarray) -> None:
-        """Make a template of what was drawn on the current image, or say why it will not do."""
-        if entry := self.session.current:
-            try:
-                self._add_template(unclump.Template(outline, entry.image), "shape")
-            except UnclumpError as error:
-                self.failed.emit(f"{str(error)[0].upper()}{str(error)[1:]}.")
-
-    def _add_template(self, template: unclump.Template, name: str) -> None:
-        """It becomes a class of its own."""
-        name, taken = (
-            name if template.name == DEFAULT_CLASS else template.name,
-            {t.name for t in self.session.templates},
-        )
-        free = next(option for option in chain([name], (f"{name} {n}" for n in count(2))) if option not in taken)
-        self.session.use_templates([*self.session.templates, replace(template, name=free)])
-
-    def _add_saved(self, template: unclump.Template, name: str) -> None:
-        self._add_template(template, name)
-        self.session.saved_templates.add(self.session.templates[-1])
-        self.session.teach_by(Teaching.OUTLINE)
-
-    def template_files(self, folder: Path) -> dict[unclump.Template, Path]:
-        """Where saving would put each template."""
-        stems = [re.sub(r"[^\w -]", "_", template.name) for template in self.session.templates]
-        return {
-            template: folder / f"{stem if stems.count(stem) == 1 else f'{stem}-{number}'}.json"
-            for number, (template, stem) in enumerate(zip(self.session.templates, stems, strict=True), 1)
-        }
-
-    def save_templates(self, folder: Path) -> bool:
-        """Write the files that `unclump match --template` reads."""
-
-        def save() -> None:
-            for template, path in self.template_files(folder).items():
-                unclump.write_template(path, template)
-                self.session.saved_templates.add(template)
-
-        return self._attempt(save, f"Saved the templates in {folder}.")
-
-    def train(self) -> None:
-        examples = self.session.examples
-
-        def work(job: Job) -> Model:
-            from unclump.regions.training import PartlyDotted
-
-            job.progress("Preparing", 0.0)
-            try:
-                return unclump.train(
-                    examples, progress=job.progress, on_model=lambda model: job.send(self.session.use_model, model)
-                )
-            except PartlyDotted as error:
-                raise UnclumpError(f"{error}. Drag an area around the part that you have dotted.") from error
-
-        self.working.start(work, self.session.use_model, self.failed.emit)
-
-    def count_all(self, out: Path, overwrite: bool) -> None:
-        paths, finder = [entry.path for entry in self.session.entries], self.session.finder
-
-        def done(rows: list[Row]) -> None:
-            from unclump.batch import total_of
-
-            text, errors = f"{total_of(rows)}; see {out}.", [row.error for row in rows if row.error]
-            (self.failed if errors else self.told).emit(" ".join([text, *errors[:1]]))
-
-        def work(job: Job) -> list[Row]:
-            if isinstance(finder, tuple):
-                return unclump.match_files(paths, out, finder, overwrite=overwrite, progress=job.progress)
-            return unclump.count_files(paths, out, finder, overwrite=overwrite, progress=job.progress)
-
-        self.working.start(work, done, self.failed.emit)
-
-    def save_model(self, path: Path) -> None:
-        model = self.session.model
-        if model is not None:
-            self._attempt(lambda: unclump.save_model(model, path), f"Saved the model as {path}.")
-
-    def dot_files(self, folder: Path) -> dict[Entry, Path]:
-        """Where saving would put the dots of each image that has marks, or had."""
-        named = self._named()
-        stems = [Path(name).with_suffix("").as_posix() for name in named]
-        unique = len(set(stems)) == len(stems)
-        return {
-            entry: folder / f"{stem if unique else name}.csv"
-            for stem, (name, entry) in zip(stems, named.items(), strict=True)
-            if entry.marks or entry.saved
-        }
-
-    def save_dots(self, folder: Path) -> bool:
-        """Write the tables that `unclump train --dots FOLDER --areas FOLDER/areas` reads."""
-
-        from unclump.io.dots import write_areas, write_dots
-
-        def save() -> None:
-            for entry, path in self.dot_files(folder).items():
-                areas = [entry.image.rect.ring] if entry.marks.areas is None else entry.marks.areas
-                write_dots(path, entry.marks.dots)
-                write_areas(folder / AREAS_FOLDER / path.relative_to(folder), areas)
-                entry.saved = entry.marks
-
-        return self._attempt(save, f"Saved the dots in {folder}.")
-
-    def load_dots(self, folder: Path) -> None:
-        """Take the dots and areas of each open image that has a table in `folder`. It can be undone."""
-
-        from unclump.io.companions import Companions
-        from unclump.io.dots import areas_on, dots_of, marks_on
-        from unclump.rings import plain_rings
-
-        def load() -> None:
-            named, loaded = self._named(), {}
-            paths = {name: entry.path for name, entry in named.items()}
-            truths = Companions(folder, "dots", paths)
-            areas = Companions(folder / AREAS_FOLDER, "areas", paths) if (folder / AREAS_FOLDER).is_dir() else None
-            for name, entry in named.items():
-                if truth := truths.of(name):
-                    dots = Example(entry.image, dots_of(marks_on(truth, entry.image, "dots", name), truth.path)).dots
-                    known = areas.of(name) if areas else None
-                    loaded[name] = Marks(
-                        dots, tuple(plain_rings(areas_on(known, entry.image, name))) if known else None
-                    )
-            if not loaded:
-                raise UnclumpError(f"{folder} has no table named like one of the open images")
-            for name, marks in loaded.items():
-                named[name].saved = marks
-                self.session.edit(named[name], marks)
-
-        self._attempt(load, f"Loaded the dots in {folder}.")
-
-    def _named(self) -> dict[str, Entry]:
-        entries = self.session.entries
-        return dict(zip(names_of([entry.path for entry in entries]), entries, strict=True))
-
-    def _attempt(self, action: Callable[[], None], success: str) -> bool:
+    def advance(self) -> None:
+        """Start what work is called for, and tell the views. A change that they make is taken up in turn."""
+        self._again = True
+        if self._advancing or self._closed:
+            return
+        self._advancing = True
         try:
-            action()
-        except UnclumpError as error:
-            self.failed.emit(str(error))
-            return False
-        self.changed.emit()
-        self.told.emit(success)
-        return True
+            while self._again:
+                self._again, place = False, self.session.place
+                if place and (self._place is None or place.file != self._place.file):
+                    self.pipeline.look_again(place.file)
+                self._place = place
+                self.pipeline.advance()
+                for name, waiting in self.errands.items():
+                    if (
+                        waiting
+                        and not self.lanes[name].job
+                        and not any(self.lanes[own].job for own in waiting[0].after)
+                    ):
+                        self._start(name, waiting[0])
+                self.changed.emit()
+        finally:
+            self._advancing = False
 
-    def _count_if_needed(self) -> None:
-        session, entry, finder = self.session, self.session.current, self.session.finder
-        if entry is None or finder is None or session.is_up_to_date(entry):
-            self.counting.cancel()
-        elif not (self.counting.busy and self._counting == (entry, finder)):
-            self._counting = entry, finder
-            self.counting.start(
-                lambda job: _find(entry.image, finder, job.progress),
-                lambda result: session.record(entry, finder, *result),
-                lambda error: session.record(entry, finder, None, error=error),
-            )
+    def run(
+        self,
+        name: str,
+        work: Callable[[Project, Job], Any],
+        done: Callable[[Any], object],
+        failed: Failed | None = None,
+        taught: bool = True,
+    ) -> None:
+        """Work on all the images, which can be stopped. It waits for them and, if `taught`, for the last model."""
+        self.pipeline.look_again()
+        self.errands["running"].append(
+            Errand(name, work, done, failed or self.session.warn, ("surveying", *["learning"] * taught))
+        )
+        self.session.set(notice=None)
 
+    def file(self, name: str, work: Callable[[Project, Job], Any], done: Callable[[Any], object]) -> None:
+        """Read or write files, after those that were asked for before."""
+        self.errands["filing"].append(Errand(name, work, done, self.session.warn))
+        self.advance()
 
-def _still(path: Path) -> unclump.Image:
-    source = open_source(path)
-    if source.times * source.planes > 1:
-        raise UnclumpError(f"{path} is a stack or a video, which only the command line counts; see unclump count -h")
-    return source.image()
+    def stop(self) -> None:
+        self.errands["running"].clear()
+        self.lanes["running"].drop()
+        self.session.tell("Stopped. What was done so far is kept.")
 
+    def close(self, discard: bool = False) -> None:
+        """Raises UnclumpError, and stays open, if the last edits cannot be saved."""
+        self.custody.close(None if discard else self.session.project)
+        self._closed = True
+        for lane in self.lanes.values():
+            lane.drop()
 
-def _find(image: unclump.Image, finder: Finder, progress: Progress) -> tuple[unclump.Detections, Stages | None]:
-    if isinstance(finder, tuple):
-        return _matcher(finder).explain(image, progress)
-    return unclump.count(image, finder, progress=progress), None
+    def join(self) -> None:
+        """Wait for the work that was cancelled by closing."""
+        for lane in self.lanes.values():
+            lane.close()
 
+    def _start(self, lane: str, errand: Errand) -> None:
+        project, trouble = self.session.project, "learning" in errand.after and self.session.troubles.get("learning")
 
-@lru_cache(maxsize=1)
-def _matcher(templates: tuple[unclump.Template, ...]) -> unclump.Matcher:
-    return unclump.matcher_for(templates)
+        def work(job: Job) -> Any:
+            if trouble:
+                raise UnclumpError(f"It could not learn: {trouble}")
+            job.progress(errand.name, 0.0)
+            return errand.work(project, job)
+
+        def then(receiver: Callable[[Any], object]) -> Callable[[Any], object]:
+            def finish(value: Any) -> None:
+                self.errands[lane].popleft()
+                receiver(value)
+
+            return finish
+
+        self.lanes[lane].want(next(self._numbers), work, then(errand.done), then(errand.failed))

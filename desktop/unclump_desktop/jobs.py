@@ -6,89 +6,110 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
 from unclump.errors import Cancelled, UnclumpError
 
-_REPORT_EVERY = 0.05  # seconds
+Failed = Callable[[UnclumpError], object]
+_REPORT_EVERY = 0.1  # seconds
 
 
-@dataclass(eq=False)
 class Job:
     """What running work may do: report progress, which raises `Cancelled` once asked to, and send results."""
 
-    runner: Runner
-    cancelled: bool = False
-    _reported: float = 0.0
+    def __init__(self, lane: Lane) -> None:
+        self.cancelled, self.started = threading.Event(), 0.0
+        self.task, self.share = "", 0.0
+        self._lane, self._reported = lane, 0.0
 
     def progress(self, task: str, share: float) -> None:
-        if self.cancelled:
+        if self.cancelled.is_set():
             raise Cancelled
+        self.task, self.share = task, share
         if time.monotonic() - self._reported > _REPORT_EVERY:
             self._reported = time.monotonic()
-            self.send(self.runner.progressed.emit, task, share)
+            self.send(self._lane.progressed.emit)
 
     def send(self, receiver: Callable[..., object], *values: Any) -> None:
         """Call `receiver` on the window's thread, unless the job has been cancelled by then."""
-        self.runner.posted.emit(lambda: self.cancelled or receiver(*values))
+        self._lane.posted.emit(lambda: self.cancelled.is_set() or receiver(*values))
+
+    @property
+    def seconds_left(self) -> float | None:
+        spent = time.monotonic() - self.started
+        return spent * (1 - self.share) / self.share if self.share > 0 and spent > 1 else None
 
 
-class Runner(QObject):
-    """One lane of work: starting a job cancels the one before, whose results are then never delivered."""
+class Lane(QObject):
+    """One thread, which works on whatever was wanted last. Work that is no longer wanted is never delivered.
 
-    progressed = Signal(str, float)
-    busy_changed = Signal()
+    A patient lane lets the work in hand finish and deliver first, so that it gets somewhere however often it is asked.
+    """
+
+    progressed = Signal()
+    finished = Signal()
     posted = Signal(object)
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, parent: QObject, patient: bool = False) -> None:
         super().__init__(parent)
-        self._job: Job | None = None
-        self._threads: list[threading.Thread] = []
+        self._patient, self._thread = patient, ThreadPoolExecutor(1)
+        self._key: object = None
+        self._jobs: list[Job] = []
         self.posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
 
     @property
-    def busy(self) -> bool:
-        return self._job is not None
+    def job(self) -> Job | None:
+        return self._jobs[-1] if self._jobs else None
 
-    def start(self, work: Callable[[Job], Any], done: Callable[[Any], object], failed: Callable[[str], object]) -> None:
-        """Run `work` on a thread, then `done` with its result, or `failed` with a line for the user."""
-        if self._job:
-            self._job.cancelled = True
-        job = self._job = Job(self)
+    def want(
+        self, key: object, work: Callable[[Job], Any], done: Callable[[Any], object], failed: Failed, delay: float = 0.0
+    ) -> None:
+        """Run `work` and then `done` with its result, unless the last thing wanted had this key."""
+        if key == self._key:
+            return
+        self._cancel([job for job in self._jobs if not (self._patient and job.started)])
+        self._key, job = key, Job(self)
+        self._jobs.append(job)
 
         def run() -> None:
+            if job.cancelled.wait(delay):
+                return
+            job.started = time.monotonic()
             try:
-                job.send(self._finish, done, work(job))
+                job.send(self._finish, job, done, work(job))
             except Cancelled:
                 pass
             except UnclumpError as error:
-                job.send(self._finish, failed, str(error))
+                job.send(self._finish, job, failed, error)
+            except MemoryError:
+                job.send(self._finish, job, failed, UnclumpError("there is not enough memory for this"))
             except Exception as error:
                 traceback.print_exc()
-                job.send(self._finish, failed, f"Unclump met an error of its own: {error!r}")
+                job.send(self._finish, job, failed, UnclumpError(f"Unclump met a fault of its own: {error!r:.200}"))
 
-        self._threads = [*filter(threading.Thread.is_alive, self._threads), threading.Thread(target=run)]
-        self._threads[-1].start()
-        self.busy_changed.emit()
+        self._thread.submit(run)
 
-    def cancel(self) -> None:
-        if self._job:
-            self._job.cancelled, self._job = True, None
-            self.busy_changed.emit()
+    def drop(self) -> None:
+        self._key = None
+        self._cancel(self._jobs)
 
     def close(self) -> None:
         """Cancel, and wait until no thread can touch this object."""
-        self.cancel()
-        for thread in self._threads:
-            thread.join()
+        self.drop()
+        self._thread.shutdown()
+
+    def _cancel(self, jobs: list[Job]) -> None:
+        for job in jobs:
+            job.cancelled.set()
+        self._jobs = [job for job in self._jobs if job not in jobs]
 
     def _call(self, function: Callable[[], object]) -> None:
         function()
 
-    def _finish(self, receiver: Callable[[Any], object], value: Any) -> None:
-        self._job = None
+    def _finish(self, job: Job, receiver: Callable[[Any], object], value: Any) -> None:
+        self._jobs.remove(job)
         receiver(value)
-        self.busy_changed.emit()
+        self.finished.emit()

@@ -27,6 +27,6 @@ def main() -> int:
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
         print("Error: there is no display for the window. For the command line, see unclump --help.", file=sys.stderr)
         return 1
-    from unclump_desktop.window import run
+    from unclump_desktop.launch import run
 
     return run([Path(argument) for argument in arguments])

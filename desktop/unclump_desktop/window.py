@@ -1,213 +1,188 @@
-"""The main window: menus and dialogs. The work is the document's."""
+"""The main window: one open project at a time, with its menus."""
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QMenu, QMessageBox, QSplitter
+from PySide6.QtCore import QEvent, QSize
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget
 
-from unclump.io.folders import COUNTS, RUN_FILE
-from unclump.io.images import SUFFIXES
+from unclump.dots import MAX_CLASSES
+from unclump.errors import UnclumpError
+from unclump.project.custody import Custody
+from unclump.project.project import Project
+from unclump_desktop import dialogs
+from unclump_desktop.canvas.viewport import Viewport
+from unclump_desktop.commands import Commands
+from unclump_desktop.commands.checking import Checking
+from unclump_desktop.commands.files import Files
+from unclump_desktop.commands.looking import THEMES, add_looking
+from unclump_desktop.commands.results import Results
+from unclump_desktop.commands.teaching import add_teaching
 from unclump_desktop.document import Document
-from unclump_desktop.panels.images import ImageList
-from unclump_desktop.panels.stage import Stage
-from unclump_desktop.panels.teaching import TeachingPanel
-from unclump_desktop.state import Teaching
+from unclump_desktop.panels.banners import Status
+from unclump_desktop.panels.start import StartScreen
+from unclump_desktop.state.preferences import preferences
+from unclump_desktop.state.session import Step, Tool
+from unclump_desktop.state.words import printable, sentence
+from unclump_desktop.theme import apply_theme, icon
+from unclump_desktop.widgets import caption
 
-_Key = QKeySequence.StandardKey
-_Button = QMessageBox.StandardButton
-_MODELS = "Unclump models (*.unclump)"
+if TYPE_CHECKING:
+    from unclump_desktop.panels.workspace import Workspace
+
+Item = str | tuple[str, Sequence["Item"]]  # a command, "" for a line, or a menu
+_RECENT = "Recent projects"
+_MENUS: Sequence[Item] = (
+    (
+        "&File",
+        (
+            *("new", "open", "folder", "project", (_RECENT, ()), "", "save", "save as", "", "relink", "remove", ""),
+            ("Import", ("import model", "import templates", "import dots")),
+            ("Export", ("export", "export model", "export templates", "export dots")),
+            *("", "quit"),
+        ),
+    ),
+    ("&Edit", ("undo", "redo", "", "select all", "delete", ("Class", [f"class {n}" for n in range(MAX_CLASSES)]))),
+    (
+        "&View",
+        (
+            *(step.value for step in Step),
+            *("", "previous", "next", "", "fit", "zoom in", "zoom out", "beside", "", "next stage", "previous stage"),
+            *("", ("Theme", list(THEMES))),
+        ),
+    ),
+    ("&Tools", [tool.value for tool in Tool]),
+    ("Te&ach", ("by dots", "by outline", "", "accept", "done", "", "as template", "as dots", "", "reading")),
+    ("&Check", ("next clump", "next image", "", "check", "release", "uncorrect", "", "pixel size", "uncalibrate")),
+    ("&Results", ("run", "stop", "export", "show results")),
+    ("&Help", ("keys", "about")),
+)
+_SIZE = QSize(1360, 860)
 
 
 class Window(QMainWindow):
+    """Each project gets commands and panels of its own, so that nothing of one is left over for the next."""
+
     def __init__(self) -> None:
         super().__init__()
-        self.document = Document(self)
-        self.images, self.stage = ImageList(self.document), Stage(self.document)
-        self.teaching = TeachingPanel(self.document)
-        splitter = QSplitter()
-        for part in (self.images, self.stage, self.teaching):
-            splitter.addWidget(part)
-        splitter.setChildrenCollapsible(False)
-        splitter.setStretchFactor(1, 1)
-        splitter.setSizes([230, 780, 240])
-        self.setCentralWidget(splitter)
-        self.setWindowTitle("Unclump[*]")
         self.setAcceptDrops(True)
-        self.resize(1250, 700)
-        self._conditions: dict[QAction, Callable[[], object]] = {}
-        self._add_menus()
-        self.document.changed.connect(self._refresh)
-        self.document.working.busy_changed.connect(self._refresh)
-        self._refresh()
+        apply_theme(self)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
+        self.setWindowIcon(icon("mdi6.chart-bubble", "primary"))
+        self.resize(self.screen().availableSize().boundedTo(_SIZE))
+        self._left: list[Document] = []
+        self.adopt()
 
-    def _add_menus(self) -> None:
-        document, session, canvas = self.document, self.document.session, self.stage.canvas
+    def adopt(self, project: Project | None = None, custody: Custody | None = None, precious: bool = False) -> None:
+        """Show a project, once the one before has been left. A `precious` one is worth saving even if unchanged."""
+        self.document, self._precious = Document(self, project, custody), precious
+        self._pages = QStackedWidget()
+        self.commands, self.view = Commands(self._pages), Viewport(self._pages)
+        self.files, self.results, self._checking = Files(self), Results(self), Checking(self)
+        add_teaching(self)
+        add_looking(self)
+        for menu in self.menuBar().findChildren(QMenu):
+            menu.deleteLater()
+        self.menuBar().clear()
+        for item in _MENUS:
+            self._add(self.menuBar(), item)
+        self.status = Status(self)
+        self.start: StartScreen | None = None
+        self.workspace: Workspace | None = None
+        self.setStatusBar(self.status)
+        self.setCentralWidget(self._pages)
+        self.document.changed.connect(self.refresh)
+        self.document.advance()
 
-        def dotting() -> bool:
-            return session.teaching is Teaching.DOTS
+    def replace(self, project: Project) -> None:
+        if self.leave():
+            self.adopt(project)
 
-        menu = self.menuBar().addMenu("&File")
-        self.stage.offer(self._add(menu, "&Open images…", _Key.Open, self._open_images))
-        self.stage.offer(self._add(menu, "Open a &folder…", "Ctrl+Shift+O", self._open_folder))
-        menu.addSeparator()
-        self._add(menu, "&Load dots…", "", self._load_dots, lambda: session.entries)
-        self._add(
-            menu, "&Save dots…", _Key.Save, self._save_dots, lambda: dotting() and (session.marked or session.unsaved)
-        )
-        self._add(menu, "Load &templates…", "", self._load_templates)
-        self._add(
-            menu, "Save t&emplates…", _Key.Save, self._save_templates, lambda: not dotting() and session.templates
-        )
-        menu.addSeparator()
-        self._add(menu, "&Quit", _Key.Quit, self.close)
+    def leave(self) -> bool:
+        """Close the project, unless the user would rather not. Work that has no name is not dropped unasked."""
+        document, session, discard = self.document, self.document.session, False
+        if not document.custody.named:
+            answer: str | None = "Discard"
+            if session.project.has_work and (session.undos or self._precious):
+                answer = dialogs.ask(self, "This project has no name yet. Save it?", "Save…", "Discard")
+            if answer is None or (answer != "Discard" and not self.files.save_as(at_once=True)):
+                return False
+            discard = answer == "Discard"
+        try:
+            document.close(discard)
+        except UnclumpError as error:
+            answer = dialogs.ask(
+                self, f"Your last changes are not saved. {sentence(str(error))}", "Save as…", "Lose them"
+            )
+            if answer != "Lose them":
+                return bool(answer) and self.files.save_as(at_once=True) and self.leave()
+            document.close(discard=True)
+        self._left.append(document)
+        return True
 
-        menu = self.menuBar().addMenu("&Edit")
-        self._add(menu, "&Undo", _Key.Undo, session.undo, lambda: session.can_undo)
-        self._add(menu, "&Redo", _Key.Redo, session.redo, lambda: session.can_redo)
+    def refresh(self) -> None:
+        session, custody = self.document.session, self.document.custody
+        self.setWindowTitle(f"{printable(custody.path.stem)} \N{EN DASH} Unclump" if custody.named else "Unclump")
+        self.commands.refresh()
+        for name, history in (("undo", session.undos), ("redo", session.redos)):
+            self.commands[name].setText(f"{name.capitalize()} {history[-1].name if history else ''}".strip())
+        if session.place:
+            page: StartScreen | Workspace = self.prepare()
+        else:
+            page = self.start = self.start or StartScreen(self)
+        page.refresh()
+        self.status.refresh()
+        if self._pages.currentWidget() is not page:
+            self._pages.addWidget(page)
+            self._pages.setCurrentWidget(page)
+            if page is self.workspace:
+                self.workspace.stage.canvas.setFocus()
 
-        menu = self.menuBar().addMenu("&View")
-        self._add(menu, "&Fit", "F", canvas.fit)
-        self._add(menu, "Zoom &in", _Key.ZoomIn, lambda: canvas.zoom_by(1.5))
-        self._add(menu, "Zoom &out", _Key.ZoomOut, lambda: canvas.zoom_by(1 / 1.5))
-        self._add(menu, "&Previous image", "A", lambda: session.step(-1))
-        self._add(menu, "&Next image", "D", lambda: session.step(1))
-        for text, key, by in (("Next &step of the match", "V", 1), ("Previous s&tep", "Shift+V", -1)):
-            self._add(menu, text, key, partial(session.show_next_step, by), lambda: not dotting())
+    def prepare(self) -> Workspace:
+        from unclump_desktop.panels.workspace import Workspace
 
-        menu, working = self.menuBar().addMenu("&Model"), document.working
-        self._add(menu, "Teach by &dots", "P", partial(session.teach_by, Teaching.DOTS))
-        self._add(menu, "Teach by an o&utline", "O", partial(session.teach_by, Teaching.OUTLINE))
-        menu.addSeparator()
-        self._add(menu, "&Train", "T", document.train, lambda: dotting() and session.can_train and not working.busy)
-        self._add(menu, "St&op", "Esc", working.cancel, lambda: working.busy)
-        count_all = self._add(
-            menu,
-            "&Count all images…",
-            "Ctrl+R",
-            self._count_all,
-            lambda: session.finder and session.entries and not working.busy,
-        )
-        self.teaching.offer(count_all)
-        menu.addSeparator()
-        self._add(menu, "&Load a model…", "", self._load_model)
-        self._add(menu, "&Save the model…", "", self._save_model, lambda: session.model)
+        self.workspace = self.workspace or Workspace(self)
+        return self.workspace
 
-    def _add(
-        self,
-        menu: QMenu,
-        text: str,
-        key: str | _Key,
-        run: Callable[[], object],
-        when: Callable[[], object] | None = None,
-    ) -> QAction:
-        action = menu.addAction(text)
-        action.setShortcuts([QKeySequence(key)] if isinstance(key, str) else QKeySequence.keyBindings(key))
-        action.triggered.connect(lambda: run())
-        if when:
-            self._conditions[action] = when
-        return action
-
-    def _refresh(self) -> None:
-        for action, condition in self._conditions.items():
-            action.setEnabled(bool(condition()))
-        self.setWindowModified(bool(self.document.session.unsaved or self.document.session.unsaved_templates))
-
-    def _near(self) -> str:
-        """Where dialogs start."""
-        entry = self.document.session.current
-        return str(entry.path.parent) if entry else ""
-
-    def _folder(self, title: str) -> Path | None:
-        name = QFileDialog.getExistingDirectory(self, title, self._near())
-        return Path(name) if name else None
-
-    def _open_images(self) -> None:
-        kinds = f"Images ({' '.join(f'*{suffix}' for suffix in SUFFIXES)});;All files (*)"
-        self.document.open(
-            [Path(name) for name in QFileDialog.getOpenFileNames(self, "Open images", self._near(), kinds)[0]]
-        )
-
-    def _open_folder(self) -> None:
-        if folder := self._folder("Open a folder of images"):
-            self.document.open([folder])
-
-    def _load_dots(self) -> None:
-        if folder := self._folder("Load dots from the folder"):
-            self.document.load_dots(folder)
-
-    def _save_dots(self) -> bool:
-        if not (folder := self._folder("Save dots in the folder")):
-            return False
-        taken = sum(path.exists() for path in self.document.dot_files(folder).values())
-        if taken and not self._agrees(f"That folder already has a table for {taken} of these images. Replace them?"):
-            return False
-        return self.document.save_dots(folder)
-
-    def _load_templates(self) -> None:
-        names = QFileDialog.getOpenFileNames(self, "Load templates", self._near(), "Templates (*.json)")[0]
-        self.document.open([Path(name) for name in names])
-
-    def _save_templates(self) -> bool:
-        if not (folder := self._folder("Save the templates in the folder")):
-            return False
-        taken = [path.name for path in self.document.template_files(folder).values() if path.exists()]
-        if taken and not self._agrees(f"That folder already has {', '.join(taken)}. Replace?"):
-            return False
-        return self.document.save_templates(folder)
-
-    def _count_all(self) -> None:
-        if folder := self._folder("Write the results in the folder"):
-            taken = any((folder / name).exists() for name in (COUNTS, RUN_FILE))
-            if not taken or self._agrees("Replace the results in that folder?"):
-                self.document.count_all(folder, overwrite=taken)
-
-    def _load_model(self) -> None:
-        if name := QFileDialog.getOpenFileName(self, "Load a model", self._near(), _MODELS)[0]:
-            self.document.open([Path(name)])
-
-    def _save_model(self) -> None:
-        dialog = QFileDialog(self, "Save the model", self._near(), _MODELS)
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.setDefaultSuffix("unclump")
-        if dialog.exec():
-            self.document.save_model(Path(dialog.selectedFiles()[0]))
-
-    def _agrees(self, question: str) -> bool:
-        return QMessageBox.question(self, "Unclump", question) == _Button.Yes
+    def changeEvent(self, event: QEvent) -> None:
+        """The user may have been changing files in another program."""
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self.document.pipeline.look_again()
+            self.document.advance()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.document.open([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
+        self.files.open([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        session, buttons = self.document.session, _Button.Save | _Button.Discard | _Button.Cancel
-        for work, name, save in (
-            (session.unsaved, "dots", self._save_dots),
-            (session.unsaved_templates, "templates", self._save_templates),
-        ):
-            if work:
-                answer = QMessageBox.question(
-                    self, "Unclump", f"Save your {name} before closing?", buttons, _Button.Save
-                )
-                if answer != _Button.Discard and not (answer == _Button.Save and save()):
-                    event.ignore()
-                    return
-        self.stage.loading.close()
-        self.document.close()
+        if self.document not in self._left and not self.leave():
+            return event.ignore()
+        self.hide()
+        for document in self._left:
+            document.join()
 
+    def _follow_system(self) -> None:
+        apply_theme(self)
+        self.refresh()
 
-def run(paths: Sequence[Path]) -> int:
-    """Show the window, with these images, folders, models and templates open, until it is closed."""
-    application = QApplication(sys.argv[:1])
-    application.setApplicationName("Unclump")
-    window = Window()
-    window.show()
-    window.document.open(paths)
-    return application.exec()
+    def _add(self, menu: Any, item: Item) -> None:
+        if isinstance(item, str):
+            menu.addAction(self.commands[item]) if item else menu.addSeparator()
+            return
+        inner = menu.addMenu(item[0])
+        for part in item[1]:
+            self._add(inner, part)
+        if item[0] == _RECENT:
+            inner.aboutToShow.connect(partial(self._list_recent, inner))
+
+    def _list_recent(self, menu: QMenu) -> None:
+        menu.clear()
+        for path in preferences().recent:
+            menu.addAction(caption(printable(path)), partial(self.files.open, [Path(path)]))

@@ -39,7 +39,7 @@ class Custody:
         """A new project has no file until it holds some work."""
         self._store, self._saved = store or Store(_unnamed(), new=True), saved
         self._lock: ExitStack | None = None
-        self._turn, self._closed = threading.Lock(), False
+        self._turn, self._closed = threading.RLock(), False
         self.ledger = Ledger(self._store)
 
     @classmethod
@@ -92,12 +92,14 @@ class Custody:
             self._release(before if spent else None)
             self._lock, self._saved = lock, project
 
-    def close(self, discard: bool = False) -> None:
-        """Only a project with no name is discarded."""
+    def close(self, last: Project | None) -> None:
+        """Save the `last` state, or stay open if that fails. Without one, a project that has no name is deleted."""
         with self._turn:
+            if last:
+                self.save(last)
             self._closed = True
             self._store.close()
-            self._release(self.path if discard and not self.named else None)
+            self._release(None if last or self.named else self.path)
 
     def _release(self, spent: Path | None) -> None:
         if spent:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain, count
+from itertools import chain, count, product
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from unclump.dots import DEFAULT_CLASS, MAX_CLASSES
@@ -18,6 +19,7 @@ from unclump.project.project import Project
 from unclump.project.values import Area, Dot, Drawn, File, Fix, Limits, Place, Span, points_of
 
 _BESIDE = 0.5  # diameters within which a suggestion is taken for an object that has a dot already
+_EXACT = 0.003  # of an outline's extent
 _LEAST_UNDOTTED = 8
 _LONGEST_NAME = 100
 
@@ -109,10 +111,11 @@ def without_dots(project: Project, place: Place, gone: Collection[int]) -> Proje
     return project.with_sheet(place, dots=_without(project.sheet(place).dots, gone))
 
 
-def with_dot_changed(project: Project, place: Place, index: int, **changes: Any) -> Project:
+def with_dots_changed(project: Project, place: Place, some: Iterable[int], **changes: Any) -> Project:
     dots = list(project.sheet(place).dots)
-    dots[index] = dots[index]._replace(**changes)
-    return with_kind(project, dots[index].kind).with_sheet(place, dots=tuple(dots))
+    for index in some:
+        dots[index] = dots[index]._replace(**changes)
+    return with_kind(project, changes.get("kind", 0)).with_sheet(place, dots=tuple(dots))
 
 
 def with_area(project: Project, place: Place, ring: np.ndarray) -> Project:
@@ -173,6 +176,37 @@ def with_template_changed(project: Project, index: int, **changes: Any) -> Proje
     return with_kind(project, templates[index].kind).with_settings(templates=tuple(templates))
 
 
+def with_outline(project: Project, place: Place, ring: np.ndarray) -> Project:
+    """A template of a class of its own or, if it lies inside one, a hole in that."""
+    ring = with_few_corners(ring)
+    for index, drawn in enumerate(project.settings.templates):
+        if drawn.place == place and covered([np.array(drawn.outline)], ring).all():
+            return reshaped(project, index, [*map(np.array, (drawn.outline, *drawn.holes)), ring])
+    project = with_template(project, Drawn(points_of(ring), kind=free_kind(project), place=place))
+    return reshaped(project, -1, [ring])
+
+
+def reshaped(project: Project, index: int, rings: Sequence[np.ndarray]) -> Project:
+    """With another outline and holes for a template, unless they would not make one."""
+    from unclump.contours.template import Template
+
+    Template(rings[0], holes=tuple(rings[1:]))
+    return with_template_changed(project, index, outline=points_of(rings[0]), holes=tuple(map(points_of, rings[1:])))
+
+
+def as_template(project: Project, place: Place, rings: Sequence[np.ndarray], kind: int) -> Project:
+    """Teaching by outline, with a found object for a template."""
+    project = with_template(project.with_settings(engine="outline"), Drawn(points_of(rings[0]), (), kind, place))
+    return reshaped(project, -1, [with_few_corners(ring) for ring in rings])
+
+
+def with_few_corners(ring: np.ndarray) -> np.ndarray:
+    """The same outline, with few enough corners for each to be dragged."""
+    tolerance = max(_EXACT * float(np.ptp(ring, axis=0).max()), 0.15)
+    fewer = cv2.approxPolyDP(ring.astype(np.float32), tolerance, True).reshape(-1, 2)
+    return fewer.astype(float) if len(fewer) > 3 else ring
+
+
 def free_kind(project: Project) -> int:
     """The first class that has no template."""
     return next(kind for kind in count() if all(drawn.kind != kind for drawn in project.settings.templates))
@@ -211,6 +245,15 @@ def with_limits(project: Project, file: int | None, **changes: Any) -> Project:
     if limits == limits_of(project, file):
         return project
     return project.with_settings(limits=limits) if file is None else project.with_file(file, limits=limits)
+
+
+def without_limit(project: Project, file: int, point: np.ndarray, reach: float) -> Project:
+    """Without the area to include or exclude whose edge lies at a point of that file."""
+    for scope, field in product((file, None), ("exclude", "include")):
+        rings = getattr(limits_of(project, scope), field)
+        if (index := edge_at(rings, point, reach)) is not None:
+            return with_limits(project, scope, **{field: _without(rings, [index])})
+    return project
 
 
 def calibrated(project: Project, file: int, pixel_size_um: float | None, everywhere: bool) -> Project:

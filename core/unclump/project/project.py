@@ -108,6 +108,11 @@ class Project:
     def habits(self) -> Reading:
         return Reading(self.settings.channels, self.settings.stack)
 
+    @property
+    def unread(self) -> Project:
+        """For looking at: with every channel, and a stack even before the user has said how to read it."""
+        return self.with_settings(channels=None, stack=self.settings.stack or "max")
+
     def rules(self, file: int) -> Rules:
         """A file's own areas to include take the place of those for all. Those to exclude add up."""
         settings, own = self.settings, self.files[file].limits

@@ -40,10 +40,15 @@ class Outcome:
     measured: Measurements
     corrected: Corrected  # the same objects, ready for edits
     scene: Rect
+    boxes: np.ndarray  # around the outlines
 
     @property
     def found(self) -> Detections:
         return self.measured.found
+
+    def counts_at(self, point: np.ndarray) -> bool:
+        region = self.found.searched
+        return bool(self.scene.holds(point[None])[0] and (region is None or shapely.intersects_xy(region, *point)))
 
     def frozen(self) -> Checked:
         finding = Finding.of(self.found, (self.scene.width, self.scene.height), self.corrected.usual)
@@ -82,7 +87,7 @@ def outcome_of(project: Project, place: Place, finding: Finding | None, image: I
     final, added = len(measured.found), int(measured.found.marked("added").sum())
     counts = {"found": before, "added": added, "removed": before + added - final}
     measured = replace(measured, summary={**counts, **measured.summary, "checked": int(bool(sheet.checked))})
-    return Outcome(measured, replace(fixed, found=measured.found), blank.rect)
+    return Outcome(measured, replace(fixed, found=measured.found), blank.rect, measured.found.outlines.boxes())
 
 
 def _usual(found: Detections) -> float:

@@ -100,6 +100,11 @@ class Sheet(Value, frozen=True):
         return covered((np.array(area.ring) for area in self.areas if area.done), self.table[:, :2])
 
     @cached_property
+    def boxed(self) -> np.ndarray:
+        """Which lie in any area."""
+        return covered((np.array(area.ring) for area in self.areas), self.table[:, :2])
+
+    @cached_property
     def lesson(self) -> str:
         """A key to what it teaches, if it has an area that is done."""
         done = [area.ring for area in self.areas if area.done]

@@ -1,1 +1,1 @@
-"""The view of one image, and the layers drawn on it. Scene coordinates are the image's pixels."""
+"""The image, and all that is drawn over it."""

@@ -1,57 +1,108 @@
-"""The layer of the user's own dots, areas and outlines."""
+"""What the user has drawn: sizes, boxes, dots, templates with their ranges, and where objects count."""
 
 from __future__ import annotations
 
 import numpy as np
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QColor
 
 from unclump.geometry import Rect
-from unclump_desktop.canvas.layer import BLACK, WHITE, Layer, draw_dots, pen, polygon
-from unclump_desktop.state import Entry, Session, Teaching
+from unclump.project.project import Project
+from unclump.project.values import Drawn, Place, Settings, Sheet, Span, array_of
+from unclump_desktop.canvas.ink import AMBER, GREY, WHITE, Ink
+from unclump_desktop.canvas.objects import CIRCLE, colour_of
+from unclump_desktop.state.session import Session, Step, Tool
+from unclump_desktop.state.words import figure
 
-_DOT = (255, 70, 70)
-_IDLE_DOT = (170, 170, 170)  # outside every area, so not learned from
+DONE, INCLUDED, EXCLUDED = (90, 230, 140), (110, 190, 255), (255, 110, 110)
+_VEIL = QColor(0, 0, 0, 125)
+_MOST_HANDLES = 300
+_DOT = 6.0
 
 
-class MarksLayer(Layer):
-    def __init__(self) -> None:
-        super().__init__()
-        self._dots, self._inside = np.zeros((0, 2)), np.zeros(0, bool)
-        self._areas: tuple[np.ndarray, ...] = ()
-        self._draft: Rect | None = None
-        self._templates: list[np.ndarray] = []
-        self._line = np.zeros((0, 2))
+def key_of_marks(session: Session) -> object:
+    """It changes whenever they do."""
+    project, sheet = session.project, session.sheet
+    own = project.settings, session.place and project.files[session.place.file], sheet.dots, sheet.areas
+    return own, session.place, session.tool, session.template, session.picked.tobytes()
 
-    def show_marks(self, session: Session, entry: Entry) -> None:
-        """Those of the present way of teaching."""
-        marks, dotting = entry.marks, session.teaching is Teaching.DOTS
-        self._dots, self._areas = (marks.dots.points, marks.areas or ()) if dotting else (np.zeros((0, 2)), ())
-        self._inside = entry.example.covers(self._dots)
-        self._templates = [] if dotting else [ring for t in session.drawn_here for ring in (t.outline, *t.holes)]
-        self.update()
 
-    def show_line(self, points: np.ndarray) -> None:
-        """The outline that is being drawn."""
-        self._line = points
-        self.update()
+def draw_marks(ink: Ink, session: Session, frame: Rect, data_bar: Rect | None) -> None:
+    project, place, settings = session.project, session.place, session.project.settings
+    assert place
+    _draw_limits(ink, project, place, frame, data_bar)
+    if session.step is not Step.TEACH:
+        return
+    if session.by_dots:
+        far = settings.far if settings.fixed_camera else None
+        for span, name in ((settings.size, "near " * bool(far)), (far, "far ")):
+            if span and span.file == place.file and session.tool is not Tool.DOTS:
+                draw_span(ink, span, name)
+        _draw_sheet(ink, session.sheet, session.picked, len(settings.classes))
+        return
+    for index, drawn in enumerate(settings.templates):
+        if drawn.place == place:
+            _draw_template(ink, drawn, settings, index == session.template)
+    if (chosen := session.drawn) and chosen.place in (None, place):
+        outline = array_of(chosen.outline)
+        _draw_ranges(ink, outline if chosen.place else outline - outline.mean(0) + frame.ring.mean(0), settings)
 
-    def show_draft(self, rect: Rect | None) -> None:
-        """The area that is being dragged."""
-        self._draft = rect
-        self.update()
 
-    def draw(self, painter: QPainter, seen: Rect, zoom: float) -> None:
-        for ring in (*self._areas, *([self._draft.ring] if self._draft else [])):
-            for ink in (pen(BLACK, 3), pen(WHITE, 1.5, Qt.PenStyle.DashLine)):
-                painter.setPen(ink)
-                painter.drawPolygon(polygon(ring))
-        for ink in (pen(BLACK, 4), pen(WHITE, 2)):
-            painter.setPen(ink)
-            painter.drawPolyline(polygon(self._line))
-            for ring in self._templates:
-                painter.drawPolygon(polygon(ring))
-        draw_dots(painter, self._line[:1], _DOT, 8)
-        near = seen.grown(int(8 / zoom)).holds(self._dots)
-        draw_dots(painter, self._dots[near & self._inside], _DOT, 6)
-        draw_dots(painter, self._dots[near & ~self._inside], _IDLE_DOT, 6)
+def draw_span(ink: Ink, span: Span, name: str = "") -> None:
+    ends = array_of([span.start, span.end])
+    ink.line(ends, AMBER)
+    ink.dots(ends, AMBER, 3)
+    ink.label(ends[ends[:, 0].argmax()], f"{name}{figure(span.length, 2)} px", AMBER, (6, -9))
+
+
+def _draw_limits(ink: Ink, project: Project, place: Place, frame: Rect, data_bar: Rect | None) -> None:
+    rules = project.rules(place.file)
+    if data_bar:
+        ink.fill([frame._replace(top=data_bar.top).ring], QColor(0, 0, 0, 60))
+        ink.label(np.array([0, data_bar.top]), "Not searched", by=(3, 1))
+    if (region := rules.region(frame, None)) is not None:
+        import shapely
+
+        rings = shapely.get_rings(shapely.get_parts(region))
+        ink.fill([frame.ring, *map(shapely.get_coordinates, rings)], _VEIL)
+        for areas, colour in ((rules.include or (), INCLUDED), (rules.exclude, EXCLUDED)):
+            for ring in areas:
+                ink.line(ring, colour, closed=True)
+
+
+def _draw_sheet(ink: Ink, sheet: Sheet, picked: np.ndarray, classes: int) -> None:
+    for area in sheet.areas:
+        ring, colour = array_of(area.ring), DONE if area.done else AMBER
+        ink.line(ring, colour, closed=True, dashed=not area.done)
+        ink.label(ring.min(0), "Done" if area.done else "To dot", colour, (2, 2))
+    points, kinds, boxed = sheet.table[:, :2], sheet.table[:, 2].astype(int), sheet.boxed
+    ink.dots(points[~boxed], GREY, _DOT - 1)
+    for kind in np.unique(kinds):
+        ink.dots(points[boxed & (kinds == kind)], colour_of(kind, classes), _DOT)
+    ink.signs(points[picked], 8 * CIRCLE, AMBER, 2)
+
+
+def _draw_template(ink: Ink, drawn: Drawn, settings: Settings, chosen: bool) -> None:
+    colour, outline = AMBER if drawn.used else GREY, array_of(drawn.outline)
+    for ring in map(array_of, (drawn.outline, *drawn.holes)):
+        ink.line(ring, colour, closed=True)
+        if chosen and len(ring) <= _MOST_HANDLES:
+            spacing = np.linalg.norm(np.diff(ring, axis=0), axis=1).mean() * ink.zoom
+            ink.dots(ring, WHITE, float(np.clip(spacing / 3, 1.5, 5)))
+    ink.label(outline[outline[:, 1].argmin()], settings.classes[drawn.kind], colour, (4, -21))
+
+
+def _draw_ranges(ink: Ink, outline: np.ndarray, settings: Settings) -> None:
+    """The smallest and the largest match, and a fan of the turns from upright."""
+    middle = (outline.min(0) + outline.max(0)) / 2
+    for scale in settings.scale or ():
+        ghost = middle + (outline - middle) * scale
+        ink.line(ghost, WHITE, closed=True, dashed=True)
+        ink.label(ghost[ghost[:, 1].argmax()], f"{scale:.0%}", by=(0, 0))
+    low, high = settings.angle
+    if high - low < 360:
+        turns, reach = np.radians(np.linspace(low, high, 40)), 0.8 * np.ptp(outline, axis=0).max()
+        arc = middle - reach * np.column_stack([np.sin(turns), np.cos(turns)])
+        ink.fill([fan := np.vstack([middle, arc])], QColor(255, 255, 255, 45))
+        ink.line(fan, WHITE, closed=True)
+        ink.label(arc[0], f"{low:g}°")
+        ink.label(arc[-1], f"{high:g}°", by=(-34, -17))

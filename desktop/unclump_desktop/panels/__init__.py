@@ -1,1 +1,1 @@
-"""The parts of the window around the canvas. Each shows the document, and redraws when it changes."""
+"""The parts of the window. Each has a `refresh`, which makes it show the session as it is now."""

@@ -1,46 +1,173 @@
-"""The list of open images, with the state of each."""
+"""The list of images, each with its thumbnail, state and count."""
 
 from __future__ import annotations
 
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+from typing import TYPE_CHECKING, Any
 
-from unclump_desktop.document import Document
-from unclump_desktop.state import Entry
+import numpy as np
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QPoint, QRect, QSize, Qt
+from PySide6.QtGui import QPainter, QPixmap, QResizeEvent
+from PySide6.QtWidgets import QFrame, QListView, QMenu, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from unclump.display import display_levels, to_rgb
+from unclump.errors import UnclumpError
+from unclump.geometry import Rect
+from unclump.image import Image
+from unclump.project.ledger import State
+from unclump.project.library import Library
+from unclump.project.values import Place
+from unclump_desktop.canvas.ink import image_of
+from unclump_desktop.jobs import Job
+from unclump_desktop.state.overview import Brief
+from unclump_desktop.state.session import Session
+from unclump_desktop.state.words import printable, sentence
+from unclump_desktop.theme import colour, icon
+from unclump_desktop.widgets import tip
+
+if TYPE_CHECKING:
+    from unclump_desktop.window import Window
+
+Index = QModelIndex | QPersistentModelIndex
+_LOOKS = {
+    State.NOT_RUN: ("circle-outline", "muted"),
+    State.RUNNING: ("progress-clock", "accent"),
+    State.DONE: ("check", "accent"),
+    State.OUT_OF_DATE: ("update", "doubt"),
+    State.FAILED: ("alert-circle", "bad"),
+    State.CHECKED: ("check-decagram", "good"),
+}
+_SIDE, _GAP = 44, 6
+_MOST_THUMBNAILS = 3000
+_Align = Qt.AlignmentFlag
 
 
-class ImageList(QTreeWidget):
-    def __init__(self, document: Document) -> None:
-        super().__init__()
-        self._session = document.session
-        self._items: dict[Entry, QTreeWidgetItem] = {}
-        self.setHeaderLabels(["Image", "Dots", "Count"])
-        self.setRootIsDecorated(False)
-        self.setUniformRowHeights(True)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # keys stay with the canvas
-        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.header().setStretchLastSection(False)
-        self.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.currentItemChanged.connect(
-            lambda item: self._session.show(self._session.entries[self.indexOfTopLevelItem(item)])
-        )
-        document.changed.connect(self._refresh)
+class _Files(QAbstractListModel):
+    def __init__(self, parent: QListView, session: Session) -> None:
+        super().__init__(parent)
+        self.session, self.files = session, list[int]()
 
-    def _refresh(self) -> None:
-        with QSignalBlocker(self):
-            for entry in self._session.entries:
-                if entry not in self._items:
-                    self._items[entry] = QTreeWidgetItem(self, [entry.path.name])
-                self._items[entry].setText(1, f"{len(entry.marks.dots):,}" if entry.marks else "")
-                self._items[entry].setText(2, self._state(entry))
-            if self._session.current:
-                self.setCurrentItem(self._items[self._session.current])
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.files)
 
-    def _state(self, entry: Entry) -> str:
-        """Only a count by the present model or templates is shown as a number."""
-        if entry.error and self._session.is_up_to_date(entry):
-            return "failed"
-        if entry.found is None or self._session.finder is None:
-            return ""
-        return f"{len(entry.found):,}" if self._session.is_up_to_date(entry) else "out of date"
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        file, session = self.files[index.row()], self.session
+        if file not in session.project.files:
+            return None
+        if role == Qt.ItemDataRole.DisplayRole:
+            return session.overview.names.get(file) or printable(session.project.path(file).name)
+        if role == Qt.ItemDataRole.ToolTipRole:
+            entry = session.overview.entries.get(Place(file))
+            return tip(sentence(entry.error) if entry and entry.error else printable(str(session.project.path(file))))
+        return None
+
+
+class _Painter(QStyledItemDelegate):
+    def __init__(self, parent: ImageList) -> None:
+        super().__init__(parent)
+        self._list = parent
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
+        return QSize(_SIDE, _SIDE + 2 * _GAP)
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        session, file = self._list.session, self._list.rows.files[index.row()]
+        brief, area = session.overview.briefs.get(file, Brief()), option.rect.adjusted(_GAP, _GAP, -_GAP - 2, -_GAP)
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(option.rect, colour("tint"))
+        square, facts = QRect(area.topLeft(), QSize(_SIDE, _SIDE)), session.project.about(file)
+        painter.fillRect(square, colour("stage"))
+        if thumbnail := self._list.thumbnails.get(facts.sha256):
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawPixmap(square, thumbnail)
+        top = area.adjusted(_SIDE + 8, 2, 0, -_SIDE // 2)
+        bottom, (glyph, ink) = top.translated(0, top.height()), _LOOKS[brief.state]
+        painter.setPen(colour("text"))
+        name = option.fontMetrics.elidedText(index.data() or "", Qt.TextElideMode.ElideMiddle, top.width())
+        painter.drawText(top, _Align.AlignVCenter, name)
+        painter.drawText(bottom, _Align.AlignVCenter | _Align.AlignRight, brief.tally)
+        if facts.changed and brief.state is not State.FAILED:
+            words, glyph, ink = "changed", "alert", "doubt"
+        else:
+            words = brief.state.value
+        icon(f"mdi6.{glyph}", ink).paint(painter, QRect(bottom.left(), bottom.center().y() - 7, 15, 15))
+        room = bottom.width() - 25 - option.fontMetrics.horizontalAdvance(brief.tally)
+        painter.setPen(colour(ink if ink != "accent" else "muted"))
+        if option.fontMetrics.horizontalAdvance(words) <= room:
+            painter.drawText(bottom.adjusted(19, 0, 0, 0), _Align.AlignVCenter, words)
+
+
+class ImageList(QListView):
+    def __init__(self, window: Window) -> None:
+        super().__init__(uniformItemSizes=True)
+        self.setAccessibleName("Images")
+        self._window, self.session, self._library = window, window.document.session, Library()
+        self.rows, self.thumbnails = _Files(self, self.session), dict[str, QPixmap | None]()
+        self.setModel(self.rows)
+        self.setItemDelegate(_Painter(self))
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.customContextMenuRequested.connect(self._offer)
+        self.selectionModel().currentChanged.connect(self._chosen)
+        self.verticalScrollBar().valueChanged.connect(lambda _: self._sketch())
+        self._following = False
+
+    def refresh(self) -> None:
+        files, place, self._following = self.session.project.listed, self.session.place, True
+        if files != self.rows.files:
+            self.rows.beginResetModel()
+            self.rows.files = files
+            self.rows.endResetModel()
+        if place and not (self.currentIndex().isValid() and files[self.currentIndex().row()] == place.file):
+            index = self.rows.index(files.index(place.file))
+            self.selectionModel().setCurrentIndex(index, self.selectionModel().SelectionFlag.ClearAndSelect)
+        self._following = False
+        self._sketch()
+        self.viewport().update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._sketch()
+
+    def _chosen(self, index: QModelIndex) -> None:
+        if index.isValid() and not self._following:
+            self.session.set(place=Place(self.rows.files[index.row()]), notice=None)
+
+    def _offer(self, at: QPoint) -> None:
+        menu, files = QMenu(self), [self.rows.files[index.row()] for index in self.selectedIndexes()]
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction("Take off the list", lambda: self._window.files.remove(files))
+        menu.addActions([self._window.commands[name] for name in ("open", "folder", "relink")])
+        menu.popup(self.viewport().mapToGlobal(at))
+
+    def _sketch(self) -> None:
+        """Make the next thumbnail that is in view, unless the user is waiting for something."""
+        project, lanes = self.session.project, self._window.document.lanes
+        if any(lanes[name].job for name in ("sketching", "loading", "searching")):
+            return
+        first = max(self.indexAt(QPoint(1, 1)).row(), 0)
+        in_view = (n for n in self.rows.files[first : first + self.height() // _SIDE + 1] if n in project.files)
+        bare = (n for n in in_view if project.about(n).sha256 and project.about(n).sha256 not in self.thumbnails)
+        if (file := next(bare, None)) is None:
+            return
+        whole, key = project.unread, project.about(file).sha256
+
+        def work(job: Job) -> np.ndarray:
+            return _thumbnail(self._library.image(whole, Place(file), job.progress))
+
+        def done(pixels: np.ndarray | UnclumpError) -> None:
+            if len(self.thumbnails) > _MOST_THUMBNAILS:
+                self.thumbnails.clear()
+            self.thumbnails[key] = (
+                QPixmap.fromImage(image_of(pixels).copy()) if isinstance(pixels, np.ndarray) else None
+            )
+
+        lanes["sketching"].want(object(), work, done, done)
+
+
+def _thumbnail(image: Image) -> np.ndarray:
+    """Of its middle square."""
+    side = min(image.width, image.height)
+    left, top = (image.width - side) // 2, (image.height - side) // 2
+    pixels = image.cut(Rect(left, top, left + side, top + side)).resized(2 * _SIDE, 2 * _SIDE)
+    return to_rgb(pixels, (0.0, 255.0) if image.dtype == np.uint8 else display_levels(Image.from_array(pixels)))

@@ -1,85 +1,131 @@
-"""The middle of the window: the line that says what to do next, over the canvas."""
+"""The middle of the window: the tools, the advice, the image and its frames."""
 
 from __future__ import annotations
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QHBoxLayout, QStackedLayout, QVBoxLayout, QWidget
+from functools import partial
+from typing import TYPE_CHECKING
 
-from unclump_desktop.canvas.picture import pyramid
-from unclump_desktop.canvas.view import Canvas, Tool
-from unclump_desktop.document import Document
-from unclump_desktop.jobs import Runner
-from unclump_desktop.panels.widgets import button_for, plain_label
-from unclump_desktop.state import Entry, Step, Teaching
-from unclump_desktop.tools.dotting import DotTool
-from unclump_desktop.tools.outlining import OutlineTool
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QSizePolicy, QToolBar, QToolButton, QWidget
 
-_PLAIN, _ALARMED = "padding: 8px", "padding: 8px; background: #b3261e; color: white"
+from unclump.project.values import Place
+from unclump_desktop import dialogs
+from unclump_desktop.canvas.gestures import Gestures
+from unclump_desktop.canvas.view import Canvas
+from unclump_desktop.panels.banners import AdviceBar, NoticeBar
+from unclump_desktop.panels.display import DisplayButton
+from unclump_desktop.state.session import NOTHING, STAGES, Tool
+from unclump_desktop.tools import base, correcting, dotting, limiting, measuring, outlining
+from unclump_desktop.widgets import Choice, column, holding, label, row, show_value, slider
+
+if TYPE_CHECKING:
+    from unclump_desktop.window import Window
+
+_TOOLS: dict[Tool, type[base.Tool]] = {
+    Tool.SIZE: measuring.SizeTool,
+    Tool.FAR: measuring.SizeTool,
+    Tool.DOTS: dotting.DotTool,
+    Tool.FREEHAND: outlining.FreehandTool,
+    Tool.PICK: outlining.PickTool,
+    Tool.POLYGON: outlining.PolygonTool,
+    Tool.SNAP: outlining.SnapTool,
+    Tool.CORRECT: correcting.CorrectTool,
+    Tool.INCLUDE: limiting.IncludeTool,
+    Tool.EXCLUDE: limiting.ExcludeTool,
+    Tool.CALIBRATE: measuring.CalibrateTool,
+}
 
 
-class Stage(QWidget):
-    def __init__(self, document: Document) -> None:
+class StagePanel(QWidget):
+    def __init__(self, window: Window) -> None:
         super().__init__()
-        self._session = document.session
-        self._shown: Entry | None = None
-        self.loading, self.canvas, self.line = Runner(self), Canvas(), plain_label()
-        self._tools: dict[Teaching, Tool] = {
-            Teaching.DOTS: DotTool(document.session, self.canvas),
-            Teaching.OUTLINE: OutlineTool(document, self.canvas),
-        }
-        self._pages, welcome = QStackedLayout(), QWidget()
-        self._buttons = QHBoxLayout(welcome)
-        self._buttons.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._pages.addWidget(welcome)
-        self._pages.addWidget(self.canvas)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        layout.addWidget(self.line)
-        layout.addLayout(self._pages, 1)
-        document.changed.connect(self._refresh)
-        document.told.connect(self._say)
-        document.failed.connect(self._warn)
-        self._refresh()
+        self._window, self._session = window, (session := window.document.session)
+        self.canvas, self.twin = Canvas(session, window.view), Canvas(session, window.view, bare=True)
+        self.advice, self.notice, self.display = AdviceBar(session), NoticeBar(window), DisplayButton(session)
+        self.stages = Choice([], lambda stage: session.set(stage=stage))
+        self.stages.setToolTip("Show a stage of the engine (V)")
+        self.stages.setMinimumContentsLength(14)
+        self.frames, self._frame = slider(0, 0, self._wind, "Frame"), label(look="muted")
+        self._film = holding(row(self.frames, self._frame, margin=6))
+        self._tool, self._held = base.Tool(window.document, Place(0)), tuple[object, ...]()
+        self._gestures = [Gestures(canvas, lambda: self._tool) for canvas in (self.canvas, self.twin)]
+        for canvas, gestures in zip((self.canvas, self.twin), self._gestures, strict=True):
+            canvas.addActions([window.commands["done"], window.commands["check"]])
+            gestures.pointed.connect(window.status.point)
+            gestures.escaped.connect(self._escape)
+        self._pair = holding(row(self.twin, self.canvas, spacing=2))
+        self.notice.setParent(self._pair)  # over the image, which must not jump under the pointer
+        layout = column(self._toolbar(), self.advice, self._pair, self._film, spacing=0)
+        layout.setStretchFactor(self._pair, 1)
+        self.setLayout(layout)
 
-    def offer(self, action: QAction) -> None:
-        """Add a button to the page that shows until an image is open."""
-        self._buttons.addWidget(button_for(action, 48))
+    def refresh(self) -> None:
+        session = self._session
+        for tool in Tool:
+            self._window.commands[tool.value].setVisible(tool in session.tools)
+        if (session.tool, session.place, session.step) != self._held:
+            self._take_up()
+        self.stages.offer([(stage, stage.value) for stage in STAGES[session.project.settings.engine]])
+        self.stages.show_value(session.stage)
+        self.twin.setVisible(session.display.beside)
+        for part in (self.canvas, self.twin, self.advice, self.notice, self.display):
+            part.refresh()
+        self._place_notice()
+        self._show_frame()
 
-    def _say(self, text: str, style: str = _PLAIN) -> None:
-        self.line.setText(text)
-        if style != self.line.styleSheet():
-            self.line.setStyleSheet(style)
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._place_notice()
 
-    def _warn(self, text: str) -> None:
-        self._say(text, _ALARMED)
+    def _toolbar(self) -> QToolBar:
+        bar, commands, gap = QToolBar(iconSize=QSize(20, 20)), self._window.commands, QWidget()
+        for tool in _TOOLS:
+            bar.addAction(action := commands[tool.value])
+            if isinstance(widget := bar.widgetForAction(action), QToolButton):
+                widget.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        gap.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        bar.addWidget(gap)
+        bar.addActions([commands["undo"], commands["redo"]])
+        bar.addSeparator()
+        bar.addWidget(self.stages)
+        bar.addWidget(self.display)
+        bar.addActions([commands["beside"], commands["fit"]])
+        return bar
 
-    def _refresh(self) -> None:
-        session, entry, tool = self._session, self._session.current, self._tools[self._session.teaching]
-        if self.canvas.tool and (self.canvas.tool is not tool or entry is not self._shown):
-            self.canvas.tool.finish(keep=False)
-        self.canvas.tool = tool
-        if entry and entry.error and session.is_up_to_date(entry):
-            self._warn(entry.error)
-        else:
-            self._say(self._session.next_step())
-        if entry:
-            if entry is not self._shown:
-                self._load(entry)
-            step = session.step_shown if entry.stages else Step.SHAPES
-            self.canvas.marks.show_marks(session, entry)
-            self.canvas.results.show_found(session.found if step is Step.SHAPES else None)
-            self.canvas.curvelets.show_step(entry.stages, session.found, step)
+    def _take_up(self) -> None:
+        session, window = self._session, self._window
+        self._held = session.tool, session.place, session.step
+        self._tool = _TOOLS[session.tool](window.document, session.place or Place(0))
+        if isinstance(self._tool, measuring.CalibrateTool):
+            self._tool.ask = partial(dialogs.calibrate, window, session)
+        for gestures in self._gestures:
+            gestures.interrupt()
 
-    def _load(self, entry: Entry) -> None:
-        self._shown = entry
-        self._pages.setCurrentWidget(self.canvas)
-        self.canvas.setFocus()
-        self.canvas.picture.show_pictures([])
-        self.canvas.set_frame(entry.image.rect)
-        self.loading.start(
-            lambda job: pyramid(entry.image, job.progress),
-            self.canvas.picture.show_pictures,
-            lambda error: self._session.record(entry, self._session.finder, None, error=error),
-        )
+    def _escape(self) -> None:
+        self._take_up()
+        self._window.document.lanes["tracing"].drop()
+        self._session.set(selection=NOTHING, picked=NOTHING, notice=None)
+
+    def _place_notice(self) -> None:
+        height = self.notice.heightForWidth(self._pair.width())
+        self.notice.setGeometry(0, 0, self._pair.width(), height)
+        self.notice.raise_()
+
+    def _show_frame(self) -> None:
+        place, picture = self._session.place, self._session.picture
+        frames = self._session.project.frames(place.file) if place else 1
+        self._film.setVisible(frames > 1)
+        if place and frames > 1:
+            self.frames.blockSignals(True)
+            self.frames.setMaximum(frames - 1)
+            self.frames.blockSignals(False)
+            show_value(self.frames, place.frame)
+            time = f", {picture.seconds:.2f} s" if picture and picture.seconds is not None else ""
+            self._frame.setMinimumWidth(
+                self._frame.fontMetrics().horizontalAdvance(f"Frame {frames} to {frames}, 000.00 s")
+            )
+            self._frame.setText(f"Frame {place.frame} of 0\N{EN DASH}{frames - 1}{time}")
+
+    def _wind(self, frame: int) -> None:
+        if place := self._session.place:
+            self._session.set(place=place._replace(frame=frame))

@@ -1,76 +1,125 @@
-"""The right of the window: the way of teaching, the count, and that way's own controls."""
+"""The first step: teaching by dots, or by an outline."""
 
 from __future__ import annotations
 
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QLabel, QProgressBar, QTabBar, QVBoxLayout, QWidget
+from typing import TYPE_CHECKING
 
-from unclump.display import summary
-from unclump_desktop.document import Document
-from unclump_desktop.panels.dots import DotsPage
-from unclump_desktop.panels.outline import OutlinePage
-from unclump_desktop.panels.widgets import button_for, plain_label
-from unclump_desktop.state import Teaching
+from PySide6.QtWidgets import QWidget
 
-_GESTURES = {
-    Teaching.DOTS: (("Drag", "mark an area"), ("Click", "add a dot"), ("Right-click", "remove one")),
-    Teaching.OUTLINE: (("Drag", "draw an outline"), ("Click", "add a corner"), ("Right-click", "remove one")),
-}
-_ALWAYS = (("Wheel", "zoom"), ("Space + drag", "pan"), ("Hold H", "hide the marks"))
+from unclump.project import edits
+from unclump_desktop.commands import Commands
+from unclump_desktop.panels.classes import ClassList, TemplateList
+from unclump_desktop.state.advice import model_summary
+from unclump_desktop.state.session import Session
+from unclump_desktop.widgets import button, check, column, heading, label, push, row, show_value, slider, spin
+
+if TYPE_CHECKING:
+    from unclump_desktop.window import Window
+
+_SCALES, _ANGLES, _ANY_ANGLE = (0.7, 1.4), (-30.0, 30.0), (-180.0, 180.0)
 
 
-class TeachingPanel(QWidget):
-    def __init__(self, document: Document) -> None:
+class TeachPanel(QWidget):
+    def __init__(self, window: Window) -> None:
         super().__init__()
-        self._document = document
-        self.tabs, self.count, self._bar, self._gestures = QTabBar(), plain_label(), QProgressBar(), QLabel()
-        self.dots, self.outline = DotsPage(document), OutlinePage(document)
-        self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        for teaching in Teaching:
-            self.tabs.addTab(teaching.value)
-        self.tabs.setTabToolTip(0, "Teach by a dot on each of some objects")
-        self.tabs.setTabToolTip(1, "Teach by drawing around one object")
-        self.tabs.currentChanged.connect(lambda index: document.session.teach_by(list(Teaching)[index]))
-        font = self.count.font()
-        font.setPointSizeF(1.7 * font.pointSizeF())
-        self.count.setFont(font)
+        self._session, commands = window.document.session, window.commands
+        self.dots, self.outline = DotsPanel(self._session, commands), OutlinePanel(self._session, commands)
+        engines = row(button(commands["by dots"]), button(commands["by outline"]))
+        self.setLayout(column(engines, self.dots, self.outline, None))
 
-        layout = self._layout = QVBoxLayout(self)
-        layout.setSpacing(12)
-        for widget in (self.tabs, self.count, self._bar, self.dots, self.outline):
-            layout.addWidget(widget)
-        layout.addStretch()
-        layout.addWidget(self._gestures)
-        for signal in (document.changed, document.working.busy_changed, document.counting.busy_changed):
-            signal.connect(self._refresh)
-        document.working.progressed.connect(self._show_progress)
-        document.counting.progressed.connect(
-            lambda *step: None if document.working.busy else self._show_progress(*step)
+    def refresh(self) -> None:
+        shown, other = (self.dots, self.outline) if self._session.by_dots else (self.outline, self.dots)
+        other.hide()
+        shown.show()
+        shown.refresh()
+
+
+class DotsPanel(QWidget):
+    def __init__(self, session: Session, commands: Commands) -> None:
+        super().__init__()
+        self._session, self.classes, self.model = session, ClassList(session), label(wrap=True)
+        about = "The images are frames of one scene, and objects are what moves in it"
+        self.fixed = check("From one fixed camera", lambda on: session.configure("the camera", fixed_camera=on), about)
+        self._far = button(commands["far"], "Size a far object")
+        about = "Give each object the whole outline of a template, hidden parts and all"
+        self.complete = check(
+            "Complete with the templates", lambda on: session.configure("completing", complete=on), about
         )
-        self._refresh()
+        boxes = heading("The box to dot"), button(commands["accept"]), button(commands["done"], look="primary")
+        learned, options = (heading("What it has learned"), self.model), (self.fixed, self._far, self.complete)
+        self.setLayout(column(*boxes, *learned, heading("Classes"), self.classes, heading("Options"), *options))
 
-    def offer(self, action: QAction) -> None:
-        """Add a button under the pages."""
-        self._layout.insertWidget(self._layout.indexOf(self.outline) + 1, button_for(action, 38))
+    def refresh(self) -> None:
+        settings = self._session.project.settings
+        self.classes.refresh()
+        self.model.setText(model_summary(self._session))
+        self.fixed.setChecked(settings.fixed_camera)
+        self._far.setVisible(settings.fixed_camera)
+        self.complete.setChecked(settings.complete)
+        self.complete.setEnabled(bool(settings.templates))
 
-    def _show_progress(self, task: str, share: float) -> None:
-        self._bar.setFormat(f"{task}  %p%")
-        self._bar.setValue(round(100 * share))
 
-    def _refresh(self) -> None:
-        document, session = self._document, self._document.session
-        outlining = session.teaching is Teaching.OUTLINE
-        with QSignalBlocker(self.tabs):
-            self.tabs.setCurrentIndex(list(Teaching).index(session.teaching))
-        self.dots.setVisible(not outlining)
-        self.outline.setVisible(outlining)
-        waiting = "Counting…" if document.counting.busy else "No count yet"
-        self.count.setText(waiting if session.found is None else summary(session.found))
-        busy = document.working.busy or (outlining and document.counting.busy)
-        self._bar.setVisible(busy)
-        if not busy:
-            self._show_progress("Preparing", 0.0)
-        gestures = (*_GESTURES[session.teaching], *_ALWAYS)
-        rows = "".join(f"<tr><td><b>{do}</b>&nbsp;&nbsp;</td><td>{effect}</td></tr>" for do, effect in gestures)
-        self._gestures.setText(f"<table cellspacing=3>{rows}</table>")
+class OutlinePanel(QWidget):
+    def __init__(self, session: Session, commands: Commands) -> None:
+        super().__init__()
+        self._session, self.templates = session, TemplateList(session)
+        self._none, self._remove = label("None yet. Outline one object.", "muted"), push("Remove", self._drop)
+        self.score, self._score = slider(5, 99, self._cut, "Least score"), label()
+        self.score.setToolTip("Lower it to see weaker matches too")
+        self.sized, self.turned = (check(text, lambda _: self._limit()) for text in ("Size", "Turn"))
+        self.scales = [spin(2, 5000, "%", self._limit) for _ in range(2)]
+        self.angles = [spin(-180, 180, "°", self._limit) for _ in range(2)]
+        self.mirror = check("Find mirror images too", lambda on: session.configure("mirroring", mirror=on))
+        for spins, values in ((self.scales, [100 * scale for scale in _SCALES]), (self.angles, _ANGLES)):
+            for own, value in zip(spins, values, strict=True):
+                show_value(own, value)
+                own.setFixedWidth(76)
+        library = self.templates, self._none, row(button(commands["import templates"], "Import…"), self._remove)
+        limits = (
+            row(box, None, low, "to", high)
+            for box, (low, high) in ((self.sized, self.scales), (self.turned, self.angles))
+        )
+        score = heading("Least score"), row(self.score, self._score)
+        self.setLayout(
+            column(
+                heading("Templates"),
+                *library,
+                *score,
+                heading("Limit the matches"),
+                *limits,
+                self.mirror,
+                heading("Teach the dots"),
+                button(commands["as dots"]),
+            )
+        )
+
+    def refresh(self) -> None:
+        settings = self._session.project.settings
+        self.templates.refresh()
+        self._none.setVisible(not settings.templates)
+        self._remove.setEnabled(bool(settings.templates))
+        show_value(self.score, 100 * settings.min_score)
+        self._score.setText(f"{settings.min_score:.2f}")
+        self.mirror.setChecked(settings.mirror)
+        scales, angles = (
+            [100 * scale for scale in settings.scale or ()],
+            settings.angle * (settings.angle != _ANY_ANGLE),
+        )
+        for box, spins, values in ((self.sized, self.scales, scales), (self.turned, self.angles, angles)):
+            box.setChecked(bool(values))
+            for index, own in enumerate(spins):
+                own.setEnabled(bool(values))
+                show_value(own, values[index] if values else own.value())
+
+    def _drop(self) -> None:
+        self._session.edit(
+            "removing a template", lambda project: edits.without_template(project, self._session.template)
+        )
+
+    def _cut(self, percent: int) -> None:
+        self._session.configure("the least score", merge=True, min_score=percent / 100)
+
+    def _limit(self) -> None:
+        scale = tuple(sorted(own.value() / 100 for own in self.scales)) if self.sized.isChecked() else None
+        angle = tuple(sorted(float(own.value()) for own in self.angles)) if self.turned.isChecked() else _ANY_ANGLE
+        self._session.configure("the limits", scale=scale, angle=angle)

@@ -1,1 +1,1 @@
-"""What clicks and drags on the canvas do."""
+"""What a click and a drag do."""

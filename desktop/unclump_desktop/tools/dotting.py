@@ -1,37 +1,59 @@
-"""Teaching by dots: drag an area, and click each object in it."""
+"""Teaching by dots: a click adds one, and a drag makes a box to be dotted."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from unclump.geometry import Rect
-from unclump_desktop.canvas.view import Canvas
-from unclump_desktop.state import Session
+from unclump.geometry import covered
+from unclump.project import edits
+from unclump.project.values import points_of
+from unclump_desktop.canvas.ink import AMBER, WHITE, Ink
+from unclump_desktop.tools.base import NO_POINTS, REACH, Pointer, Tool, box, is_thin
 
-_SMALLEST_AREA = 16  # screen pixels a side; a shorter drag is a slip of the hand
+_ON_A_DOT = 4.0  # screen pixels
 
 
-class DotTool:
-    def __init__(self, session: Session, canvas: Canvas) -> None:
-        self._session, self._canvas = session, canvas
+class DotTool(Tool):
+    slack = 6.0
+    ring = moved = NO_POINTS
 
-    def click(self, point: np.ndarray, reach: float) -> None:
-        if (entry := self._session.current) and entry.image.rect.holds(point):
-            self._session.edit(entry, entry.marks.with_dot(point))
+    def click(self, at: Pointer) -> None:
+        """On a dot, it gives that the class in hand, so that a double click does not count twice."""
+        session, dot = self.session, self._dot(at, _ON_A_DOT)
+        if dot is None:
+            session.edit("a dot", lambda p: edits.with_dots(p, self.place, at.point[None], [session.kind]))
+        else:
+            session.edit("a dot's class", lambda p: edits.with_dots_changed(p, self.place, [dot], kind=session.kind))
 
-    def remove(self, point: np.ndarray, reach: float) -> None:
-        """Remove the dot under the pointer or, failing that, the area whose edge is."""
-        if entry := self._session.current:
-            marks = entry.marks.without_dot(point, reach)
-            self._session.edit(entry, entry.marks.without_area(point, reach) if marks is entry.marks else marks)
+    def remove(self, at: Pointer) -> None:
+        rings = (area.ring for area in self.session.sheet.areas)
+        if (dot := self._dot(at, 1.5 * REACH)) is not None:
+            self.session.edit("removing a dot", lambda project: edits.without_dots(project, self.place, [dot]))
+        elif (area := edits.edge_at(rings, at.point, REACH * at.pixel)) is not None:
+            self.session.edit("removing a box", lambda project: edits.without_area(project, self.place, area))
 
-    def drag(self, start: np.ndarray, end: np.ndarray, done: bool) -> None:
-        if entry := self._session.current:
-            corners = np.ceil([np.minimum(start, end), np.maximum(start, end)]).astype(int)
-            rect = Rect(*corners.ravel().tolist()).within(entry.image.rect)
-            self._canvas.marks.show_draft(None if done else rect)
-            if done and min(rect.width, rect.height) * self._canvas.zoom >= _SMALLEST_AREA:
-                self._session.edit(entry, entry.marks.with_area(rect))
+    def drag(self, start: Pointer, now: Pointer) -> None:
+        moving = not start.shift and self._dot(start, _ON_A_DOT) is not None
+        self.ring, self.moved = (
+            (NO_POINTS, np.array([start.point, now.point])) if moving else (box(start, now), NO_POINTS)
+        )
 
-    def finish(self, keep: bool) -> None:
-        self._canvas.marks.show_draft(None)
+    def drop(self, start: Pointer, end: Pointer) -> None:
+        session, ring, self.ring, self.moved = self.session, box(start, end), NO_POINTS, NO_POINTS
+        if start.shift:
+            session.set(picked=np.flatnonzero(covered([ring], session.sheet.table[:, :2])))
+        elif (dot := self._dot(start, _ON_A_DOT)) is not None:
+            ((x, y),) = points_of(end.point[None])
+            session.edit("moving a dot", lambda project: edits.with_dots_changed(project, self.place, [dot], x=x, y=y))
+        elif np.ptp(ring, axis=0).max() < 2 * REACH * end.pixel:  # a hasty click
+            self.click(start)
+        elif not is_thin(ring, end):
+            session.edit("a box", lambda project: edits.with_area(project, self.place, ring))
+
+    def draw(self, ink: Ink) -> None:
+        ink.line(self.ring, AMBER, closed=True, dashed=True)
+        ink.line(self.moved, WHITE, dashed=True)
+        ink.dots(self.moved[1:], WHITE, 6)
+
+    def _dot(self, at: Pointer, reach: float) -> int | None:
+        return edits.nearest(self.session.sheet.table[:, :2], at.point, reach * at.pixel)

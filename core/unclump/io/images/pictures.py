@@ -37,7 +37,7 @@ def open_picture(path: Path) -> Source:
         size, kind = header.size, str(header.format).replace("MPO", "JPEG").replace("WEBP", "WebP")
         times = 1 if kind == "JPEG" else getattr(header, "n_frames", 1)  # a phone adds previews and depth maps
         orientation = Orientation.of(header.getexif().get(_ORIENTATION) if "exif" in header.info else 1)
-        layout = str(np.ravel(header.tile[0].args)[0]) if kind == "PNG" and times == 1 else ""
+        layout = str(np.ravel(np.array(header.tile[0].args))[0]) if kind == "PNG" and times == 1 else ""
         deep, is_palette = layout.endswith(";16B"), header.mode == "P"
         has_alpha = header.mode.endswith("A") if deep else header.has_transparency_data
         grey = layout.startswith("LA") or header.mode in ("1", "L", "LA", "I", "I;16")

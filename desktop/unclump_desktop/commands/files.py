@@ -1,0 +1,230 @@
+"""Opening and saving: images, projects, and the models, templates and dots that other programs share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QKeySequence
+
+import unclump.project
+from unclump.errors import UnclumpError
+from unclump.io.folders import find_images
+from unclump.project import SUFFIX, edits
+from unclump.project.custody import Custody
+from unclump.project.library import whereabouts
+from unclump.project.project import Project
+from unclump.project.values import Place
+from unclump_desktop import dialogs
+from unclump_desktop.jobs import Job
+from unclump_desktop.state.preferences import remember
+from unclump_desktop.state.session import Step
+from unclump_desktop.state.words import counted, printable
+
+if TYPE_CHECKING:
+    from unclump.project.exchange import Edit
+    from unclump_desktop.window import Window
+
+_Key = QKeySequence.StandardKey
+_MODEL, _TEMPLATES = ".unclump", (".json", ".geojson", ".svg", ".roi", ".zip")
+
+
+class Files:
+    def __init__(self, window: Window) -> None:
+        self.window, self.document, self.session = window, window.document, window.document.session
+        session, add = self.session, window.commands.add
+
+        def shown() -> bool:
+            return session.place is not None
+
+        add("new", "New project", lambda: window.replace(Project()), "file-outline", _Key.New)
+        add("open", "Open images…", lambda: self.choose("Open images or videos"), "image-multiple-outline", _Key.Open)
+        add("folder", "Open a folder…", self._open_folder, "folder-outline", ["Ctrl+Shift+O"])
+        add("project", "Open a project…", lambda: self.choose("Open a project", f"*{SUFFIX}"), "folder-star-outline")
+        add("save", "Save", self._save, "content-save-outline", _Key.Save, shown, about="Give the project a name")
+        add("save as", "Save as…", self.save_as, keys=["Ctrl+Shift+S"], when=lambda: session.project.files)
+        add("relink", "Find the missing images…", self._relink, "link-variant", when=self._any_missing)
+        add("accept change", "Keep my marks", self._accept_change)
+        add("dismiss", "Dismiss", lambda: session.set(notice=None))
+        add(
+            "remove",
+            "Take this image off the list",
+            lambda: self.remove([session.place.file] if session.place else []),
+            when=shown,
+        )
+        add(
+            "reading",
+            "Channels and stacks…",
+            lambda: dialogs.choose_reading(window, session),
+            "layers-outline",
+            when=shown,
+        )
+        add("import model", "A model…", lambda: self.choose("Import a model", f"*{_MODEL}"), when=shown)
+        add("import templates", "Templates…", self._import_templates, "import", when=shown, about="Import outlines")
+        add("import dots", "A folder of dots…", self._import_dots, when=shown)
+        add("export model", "The model…", self._export_model, when=lambda: session.project.in_use)
+        add(
+            "export templates",
+            "The templates…",
+            self._export_templates,
+            when=lambda: session.project.settings.templates,
+        )
+        add("export dots", "The dots…", self._export_dots, when=lambda: session.project.sheets)
+        add("quit", "Quit", window.close, keys=["Ctrl+Q"])
+
+    @property
+    def folder(self) -> Path:
+        """Where dialogs start."""
+        if self.document.custody.named:
+            return self.document.custody.path.parent
+        return self.session.project.path(self.session.place.file).parent if self.session.place else Path.home()
+
+    def choose(self, title: str, pattern: str = "*") -> None:
+        self.open(dialogs.choose_files(self.window, title, self.folder, f"Files ({pattern})"))
+
+    def open(self, paths: Sequence[Path]) -> None:
+        """Images, folders and videos join the project, as do models and templates. A project takes its place."""
+        if projects := [path for path in paths if path.suffix.lower() == SUFFIX]:
+            return self._open_project(projects[0], [path for path in paths if path not in projects])
+        models = [path for path in paths if path.suffix.lower() == _MODEL]
+        templates = [path for path in paths if path.suffix.lower() in _TEMPLATES]
+        if images := [path for path in paths if path not in models + templates]:
+            self.document.file("Opening", lambda project, job: _images_in(images), self._add)
+        if models:
+            self._take_in("importing a model", lambda project, job: unclump.project.exchange.model_from(models[-1]))
+        if templates:
+            self._take_templates(templates)
+
+    def remove(self, files: Sequence[int]) -> None:
+        self.session.edit("taking images off the list", lambda project: edits.without_files(project, files))
+
+    def save_as(self, at_once: bool = False) -> bool:
+        """`at_once` waits for the file, and says whether it was written."""
+        custody, start = self.document.custody, self.folder / f"{self.folder.name or 'counts'}{SUFFIX}"
+        if not (path := dialogs.choose_name(self.window, "Save the project", start, "Unclump projects")):
+            return False
+
+        def done(_: None) -> None:
+            remember(custody.path)
+            self.document.lanes["saving"].drop()  # for any edit that was made meanwhile
+            self.session.tell("Saved. From now on, every change is saved there by itself.")
+
+        if not at_once:
+            self.document.file("Saving", lambda project, job: custody.save_as(project, path), done)
+            return True
+        try:
+            custody.save_as(self.session.project, path)
+        except UnclumpError as error:
+            self.session.warn(error)
+            return False
+        done(None)
+        return True
+
+    def _save(self) -> None:
+        if self.document.custody.named and "saving" not in self.session.troubles:
+            self.session.tell("Every change is saved as you make it.")
+        else:
+            self.save_as()
+
+    def _open_folder(self) -> None:
+        if folder := dialogs.choose_folder(self.window, "Open a folder of images", self.folder):
+            self.open([folder])
+
+    def _add(self, found: tuple[list[Path], list[UnclumpError]]) -> None:
+        project, numbers = edits.with_files(self.session.project, found[0])
+        if numbers:
+            self.session.edit("opening images", lambda _: project, place=Place(numbers[0]))
+        if found[1]:
+            self.session.warn(found[1][0])
+
+    def _open_project(self, path: Path, others: Sequence[Path]) -> None:
+        def done(opened: tuple[Custody, Project, str]) -> None:
+            custody, project, warning = opened
+            if not self.window.leave():
+                return custody.close(None if warning else project)
+            self.window.adopt(project, custody, precious=not (custody.named or warning))
+            if custody.named:
+                remember(custody.path)
+            if warning:
+                self.window.document.session.warn(warning)
+            self.window.files.open(others)
+
+        if path.resolve() != self.document.custody.path:
+            self.document.file("Opening", lambda project, job: Custody.open(path), done)
+
+    def _any_missing(self) -> bool:
+        return any(self.session.project.about(file).missing for file in self.session.project.files)
+
+    def _relink(self) -> None:
+        def done(paths: dict[int, Path]) -> None:
+            if not paths:
+                return self.session.warn("none of the missing images is in that folder, or in those within it")
+            self.session.edit("finding images", lambda project: edits.relinked(project, paths))
+            self.session.tell(f"Found {counted(len(paths), 'image')}.")
+
+        if folder := dialogs.choose_folder(self.window, "Where are the images now?", self.folder):
+            self.document.run(
+                "Looking", lambda project, job: whereabouts(project, folder, job.progress), done, taught=False
+            )
+
+    def _accept_change(self) -> None:
+        if place := self.session.place:
+            self.session.observe({place.file: self.session.facts.but(changed=False)})
+
+    def _take_in(self, name: str, read: Callable[[Project, Job], Edit]) -> None:
+        self.document.file("Importing", read, lambda edit: self.session.edit(name, edit, step=Step.TEACH))
+
+    def _take_templates(self, paths: Sequence[Path]) -> None:
+        self._take_in(
+            "importing templates", lambda project, job: unclump.project.exchange.templates_from(paths, project.habits)
+        )
+
+    def _import_templates(self) -> None:
+        if paths := dialogs.choose_files(self.window, "Import outlines, drawings or masks", self.folder):
+            self._take_templates(paths)
+
+    def _import_dots(self) -> None:
+        library = self.document.pipeline.library
+        if folder := dialogs.choose_folder(self.window, "Import a folder of dots", self.folder):
+            self._take_in(
+                "importing dots",
+                lambda project, job: unclump.project.exchange.dots_from(project, library, folder, job.progress),
+            )
+
+    def _export_model(self) -> None:
+        if path := dialogs.choose_name(
+            self.window, "Export the model", self.folder / f"model{_MODEL}", "Unclump models"
+        ):
+            self._write(path, (), lambda project: unclump.project.exchange.write_model(project, path))
+
+    def _export_templates(self) -> None:
+        library = self.document.pipeline.library
+        if folder := dialogs.choose_folder(self.window, "Export the templates into a folder", self.folder):
+            files = unclump.project.exchange.template_files(self.session.project, folder)
+            self._write(
+                folder, files, lambda project: unclump.project.exchange.write_templates(project, library, folder)
+            )
+
+    def _export_dots(self) -> None:
+        if folder := dialogs.choose_folder(self.window, "Export the dots into a folder", self.folder):
+            files = unclump.project.exchange.dot_files(self.session.project, folder)
+            self._write(folder, files, lambda project: unclump.project.exchange.write_marks(project, folder))
+
+    def _write(self, where: Path, files: Iterable[Path], write: Callable[[Project], None]) -> None:
+        there = [printable(path.name) for path in files if path.exists()]
+        if not there or dialogs.ask(self.window, f"Replace {there[0]}{' and others' * (len(there) > 1)}?", "Replace"):
+            self.document.run(
+                "Exporting", lambda project, job: write(project), lambda _: self.session.tell(f"Wrote {where}")
+            )
+
+
+def _images_in(paths: Sequence[Path]) -> tuple[list[Path], list[UnclumpError]]:
+    """One that holds none does not stop the others."""
+    images, errors = list[Path](), []
+    for path in paths:
+        try:
+            images += find_images(path).values()
+        except UnclumpError as error:
+            errors.append(error)
+    return images, errors

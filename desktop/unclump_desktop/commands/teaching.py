@@ -1,0 +1,165 @@
+"""Steps, tools and classes; teaching either engine; and what one engine does for the other."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtGui import QKeySequence
+
+from unclump.dots import MAX_CLASSES
+from unclump.project import edits
+from unclump_desktop import dialogs
+from unclump_desktop.commands import ENTER
+from unclump_desktop.state.session import Session, Step, Tool
+from unclump_desktop.tools.correcting import correct
+
+if TYPE_CHECKING:
+    from unclump_desktop.window import Window
+
+_TOOLS = {
+    Tool.SIZE: ("Size", "arrow-expand-horizontal", "L", "Drag across one object to give its size"),
+    Tool.FAR: ("Far size", "perspective-less", "Shift+L", "Size a far object, for the perspective"),
+    Tool.DOTS: ("Dots", "scatter-plot-outline", "P", "Drag a box, and click a dot on each object in it"),
+    Tool.FREEHAND: ("Freehand", "lasso", "O", "Drag around an object"),
+    Tool.PICK: ("Click", "auto-fix", "W", "Click an object to have it outlined"),
+    Tool.POLYGON: ("Polygon", "vector-polygon", "G", "Click an object's corners"),
+    Tool.SNAP: ("Snap", "magnet", "M", "Click along an object, and the line clings to its edge"),
+    Tool.CORRECT: ("Objects", "cursor-default-click-outline", "C", "Add, remove, move and select objects"),
+    Tool.INCLUDE: ("Include", "selection-ellipse-arrow-inside", "I", "Count only inside an area"),
+    Tool.EXCLUDE: ("Exclude", "selection-remove", "X", "Count nothing inside an area"),
+    Tool.CALIBRATE: ("Calibrate", "ruler", "K", "Drag along a scale bar"),
+}
+
+
+def add_teaching(window: Window) -> None:
+    session, add, key = window.document.session, window.commands.add, QKeySequence.StandardKey
+    add("undo", "Undo", session.undo, "undo", key.Undo, lambda: session.undos)
+    redo = add("redo", "Redo", session.redo, "redo", key.Redo, lambda: session.redos)
+    redo.setShortcuts([*{own.toString(): own for own in (*redo.shortcuts(), QKeySequence("Ctrl+Shift+Z"))}.values()])
+    for number, step in enumerate(Step, 1):
+        go, here = partial(session.set, step=step, notice=None), partial(lambda step: session.step is step, step)
+        add(step.value, step.value, go, keys=[f"Ctrl+{number}"], when=lambda: session.place, checked=here)
+    for tool, (text, icon, letter, about) in _TOOLS.items():
+        offered = partial(lambda tool: session.place and tool in session.tools, tool)
+        held = partial(lambda tool: session.tool is tool, tool)
+        add(tool.value, text, partial(session.set, tool=tool, notice=None), icon, [letter], offered, held, about)
+    for engine, text, icon, about in (
+        ("dots", "By dots", "scatter-plot-outline", "For many small, roundish objects: cells, colonies, trees, people"),
+        ("outline", "By outline", "shape-polygon-plus", "For objects of one shape, whose hidden parts are completed"),
+    ):
+        choose = partial(session.configure, "the way of teaching", engine=engine)
+        chosen = partial(lambda engine: session.project.settings.engine == engine, engine)
+        add(f"by {engine}", text, choose, icon, when=lambda: session.place, checked=chosen, about=about)
+    for kind in range(MAX_CLASSES):
+        add(f"class {kind}", f"Class {kind + 1}", partial(take_class, session, kind), keys=[str(kind + 1)])
+
+    def dotting() -> bool:
+        return session.step is Step.TEACH and session.by_dots
+
+    def open_box() -> bool:
+        return dotting() and not all(area.done for area in session.sheet.areas)
+
+    def can_finish() -> bool:
+        return open_box() or (dotting() and bool(session.sheet.dots) and not session.sheet.areas)
+
+    about = "Put a dot on each object that it has found in the box"
+    add(
+        "accept",
+        "Take the suggestions",
+        partial(_accept, session),
+        "auto-fix",
+        ["S"],
+        lambda: open_box() and session.outcome,
+        about=about,
+    )
+    about = "Say that every object in the box has a dot, and learn from it"
+    add("done", "Mark the box as done", partial(_finish, window), "check", ENTER, can_finish, about=about)
+    about = "Find more like the selected object, by its outline"
+    add(
+        "as template",
+        "Use as a template",
+        partial(_as_template, session),
+        "shape-polygon-plus",
+        ["T"],
+        lambda: len(session.selection) == 1,
+        about=about,
+    )
+    about = "Teach by dots, with a dot on each match in view"
+    add(
+        "as dots",
+        "Use the matches as dots",
+        partial(_as_dots, window),
+        "scatter-plot-outline",
+        ["Shift+T"],
+        lambda: not session.by_dots and session.outcome and len(session.outcome.found),
+        about=about,
+    )
+
+
+def take_class(session: Session, kind: int) -> None:
+    """For new dots and objects, and for those that are selected. A class is made when it is first used."""
+    place, picked, selection = session.place, session.picked.tolist(), session.selection.tolist()
+    kind = min(kind, len(session.project.settings.classes))
+    session.set(kind=kind)
+    if place and picked and session.step is Step.TEACH:
+        session.edit("the dots' class", lambda project: edits.with_dots_changed(project, place, picked, kind=kind))
+    elif selection and session.step is not Step.TEACH:
+        correct(session, "the objects' class", lambda own, fixes: own.classifying(fixes, selection, kind))
+
+
+def _accept(session: Session) -> None:
+    if (place := session.place) and (outcome := session.outcome):
+        found, diameter = outcome.found, outcome.corrected.usual
+        kinds = (
+            found.classes
+            if len(found.class_names) > 1 and session.project.in_use
+            else np.full(len(found), session.kind)
+        )
+        session.edit(
+            "taking the suggestions", lambda project: edits.accepted(project, place, found.centres, kinds, diameter)
+        )
+
+
+def _finish(window: Window) -> None:
+    """Dots with no box stand for the part of the image that is in view."""
+    session = window.document.session
+    if not (place := session.place):
+        return
+    boxed, outcome = session.project, session.outcome
+    if not session.sheet.areas:
+        boxed = edits.with_area(boxed, place, window.view.seen.ring)
+    if outcome and (missing := edits.undotted(boxed, place, outcome.found.centres, outcome.corrected.usual)):
+        question = (
+            f"About {missing} things that it found in the box have no dot. It will learn to ignore things like them."
+        )
+        if dialogs.ask(window, question, "Go on dotting", "Ignore them") != "Ignore them":
+            return
+    sheet = boxed.sheet(place)
+    session.edit(
+        "marking a box as done",
+        lambda project: edits.with_areas_done(project.with_sheet(place, areas=sheet.areas), place),
+    )
+
+
+def _as_template(session: Session) -> None:
+    if (place := session.place) and (outcome := session.outcome):
+        found, index = outcome.found, int(session.selection[0])
+        if found.marked("unsized")[index]:
+            return session.warn("that object has no outline of its own; choose another")
+        rings, kind = found.outlines.rings(index), int(found.classes[index])
+        session.edit(
+            "a template", lambda project: edits.as_template(project, place, rings, kind), step=Step.TEACH, template=-1
+        )
+
+
+def _as_dots(window: Window) -> None:
+    session = window.document.session
+    if (place := session.place) and (outcome := session.outcome):
+        found, usual, ring = outcome.found, outcome.corrected.usual, window.view.seen.within(outcome.scene).ring
+        session.edit(
+            "dots from the matches",
+            lambda p: edits.as_dots(p, place, found.centres, found.classes, usual, ring),
+            step=Step.TEACH,
+        )

@@ -1,0 +1,206 @@
+"""Keeping all that follows from a project up to date, in the background.
+
+After every change, each step says by a key what it wants, and its lane starts work only if that key is new. The
+engines are imported within the work, so that the window never waits for them.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import QObject
+
+import unclump.project
+from unclump.errors import UnclumpError
+from unclump.project.custody import Custody
+from unclump.project.ledger import State
+from unclump.project.library import Library
+from unclump.project.project import Learned, Project
+from unclump.project.values import Facts, Place
+from unclump_desktop.jobs import Job, Lane
+from unclump_desktop.state.overview import Overview
+from unclump_desktop.state.picture import Picture
+from unclump_desktop.state.session import Explained, Session, Stage, Step
+
+if TYPE_CHECKING:
+    from unclump.project.finder import Finder
+    from unclump.project.results import Outcome
+
+_SLICE = 0.25  # seconds of work on many files, after which what there is so far is shown
+_PAUSE = 0.3  # seconds without another edit, before learning starts
+_PATIENT = ("surveying", "summing", "saving")
+
+
+class Pipeline(QObject):
+    def __init__(self, parent: QObject, session: Session, custody: Custody) -> None:
+        super().__init__(parent)
+        self.session, self.custody, self.ledger, self.library = session, custody, custody.ledger, Library()
+        names = (*_PATIENT, "loading", "learning", "searching", "reviewing", "explaining")
+        self.lanes = {name: Lane(self, name in _PATIENT) for name in names}
+        self._lessons = Library()  # of its own, so that a video on show is not wound back
+        self._seen: dict[int, bytes] = {}  # the path at which each file has been surveyed
+        self._surveys = self._sums = 0
+        self._keys: dict[str, object] = {}
+        self._troubles: dict[str, str] = {}
+
+    @cached_property
+    def finder(self) -> Finder:
+        return unclump.project.finder.Finder()
+
+    def look_again(self, file: int | None = None) -> None:
+        """At one file on the disk, or at all."""
+        self._seen = {} if file is None else {n: path for n, path in self._seen.items() if n != file}
+        self._surveys += 1
+
+    def advance(self) -> None:
+        project, place = self.session.project, self.session.place
+        unseen = [number for number, file in project.files.items() if self._seen.get(number) != file.path]
+        self._survey(project, unseen)
+        self._learn(project)
+        if place and project.about(place.file).sha256:
+            self._load(project, place)
+            self._search(project, place)
+            self._review(project, place)
+            self._explain(project, place)
+        else:
+            self._drop("loading", "searching", "reviewing", "explaining")
+        self._sum_up(project)
+        self._want("saving", (project, self.ledger.version), lambda _: self.custody.save(project), lambda _: None)
+        self.session.troubles = dict(self._troubles)
+
+    def _survey(self, project: Project, unseen: list[int]) -> None:
+        """The file on show goes first, and by itself."""
+        shown = self.session.place and self.session.place.file
+
+        def work(job: Job) -> dict[int, Facts]:
+            facts, deadline = {}, time.monotonic() + _SLICE
+            for file in [shown] if shown in unseen else unseen:
+                job.progress("Reading the files", 1 - len(unseen) / len(project.files))
+                facts[file] = self.library.survey(project.path(file), project.about(file), job.progress)
+                if time.monotonic() > deadline:
+                    break
+            return facts
+
+        def done(facts: dict[int, Facts]) -> None:
+            now, self._surveys = self.session.project, self._surveys + 1
+            same = {n: own for n, own in facts.items() if n in now.files and now.path(n) == project.path(n)}
+            self._seen |= {file: project.files[file].path for file in same}
+            news = {file: own for file, own in same.items() if own != project.about(file)}
+            if any(project.about(file).sha256 for file in news):
+                self.ledger.forget_failures()
+                self._drop(*(name for name in self._troubles if name != "saving"))
+            self.session.observe(news)
+
+        if unseen and not self.lanes["surveying"].job:
+            self._want("surveying", (self._surveys, project.files), work, done)
+
+    def _load(self, project: Project, place: Place) -> None:
+        whole = project.unread
+        key = place, project.about(place.file).sha256, whole.habits, whole.settings.keep_data_bar
+
+        def work(job: Job) -> Picture:
+            return Picture.of(place, self.library.image(whole, place, job.progress), job.progress)
+
+        self._want("loading", key, work, lambda picture: self.session.set(picture=picture))
+
+    def _learn(self, project: Project) -> None:
+        needed = project.listed if project.settings.fixed_camera else [place.file for place in project.teachers]
+        if not (self.session.by_dots and project.must_learn) or not all(map(project.facts.get, needed)):
+            return self._drop("learning")
+
+        def work(job: Job) -> Learned:
+            hand_out = partial(job.send, self.session.adopt)
+            return unclump.project.learning.learn(project, self._lessons, job.progress, hand_out)
+
+        self._want("learning", project.lessons, work, self.session.adopt, _PAUSE)
+
+    def _search(self, project: Project, place: Place) -> None:
+        if not (project.finder and self.ledger.state(project, place).state.waits):
+            return self._drop("searching")
+
+        def work(job: Job) -> None:
+            with self.ledger.running(place):
+                image = self.library.image(project, place, job.progress)
+                self.ledger.record(project, place, self.finder.search(project, place, image, job.progress)[0])
+
+        def failed(error: UnclumpError) -> None:
+            self.ledger.record(project, place, str(error).replace(str(project.path(place.file)), "this file"))
+
+        self.lanes["searching"].want((place, project.search_key(place.file)), work, lambda _: None, failed)
+
+    def _review(self, project: Project, place: Place) -> None:
+        """While a search runs, the one before it stays on show. Values are measured only for the table."""
+        sheet, state, facts = project.sheet(place), self.ledger.state(project, place).state, project.about(place.file)
+        fresh = state in (State.DONE, State.CHECKED)
+        measured = fresh and self.session.step is Step.RESULTS and not facts.error
+
+        def work(job: Job) -> Outcome | None:
+            if not (sheet.checked or (project.finder and state is not State.FAILED)):
+                return None
+            finding = None if sheet.checked else self.ledger.finding(project, place, however_old=True)
+            image = self.library.image(project, place) if measured else None
+            return (
+                unclump.project.results.outcome_of(project, place, finding, image) if finding or sheet.checked else None
+            )
+
+        searched = project.settings.engine, bool(project.finder), fresh and project.search_key(place.file)
+        key = place, searched, state is State.FAILED, project.tally_key(place.file), sheet.review, measured
+
+        def failed(error: UnclumpError) -> None:
+            self.look_again(place.file)
+            self.session.show(None, False)
+
+        self.lanes["reviewing"].want(key, work, lambda outcome: self.session.show(outcome, fresh), failed)
+
+    def _explain(self, project: Project, place: Place) -> None:
+        if self.session.stage in (Stage.RESULT, Stage.CENTRES) or not project.finder:
+            return self._drop("explaining")
+
+        def work(job: Job) -> Explained:
+            image = self.library.image(project, place)
+            if project.settings.engine == "dots":
+                return Explained(self.finder.regions(project, place, image, job.progress))
+            finding, stages = self.finder.search(project, place, image, job.progress, explain=True)
+            return Explained(None, stages, finding.found)
+
+        self._want("explaining", (place, project.search_key(place.file)), work, lambda e: self.session.set(explained=e))
+
+    def _sum_up(self, project: Project) -> None:
+        detailed = self.session.step is Step.RESULTS
+
+        def work(job: Job) -> tuple[Overview, bool]:
+            started = time.monotonic()
+            entries = self.ledger.entries(project, _SLICE)
+            unfinished = time.monotonic() - started > _SLICE and any(e.state is State.RUNNING for e in entries)
+            return Overview.of(project, entries, detailed), unfinished
+
+        def done(result: tuple[Overview, bool]) -> None:
+            self._sums += result[1]
+            self.session.set(overview=result[0])
+
+        self._want("summing", (project, self.ledger.version, detailed, self._sums), work, done)
+
+    def _want(
+        self, name: str, key: object, work: Callable[[Job], Any], done: Callable[[Any], object], delay: float = 0.0
+    ) -> None:
+        """A failure stands as a trouble until something else is wanted or, if it is a save's, until one works."""
+
+        def succeeded(result: Any) -> None:
+            self._troubles.pop(name, None)
+            done(result)
+
+        def failed(error: UnclumpError) -> None:
+            self._troubles[name] = str(error)
+
+        if self._keys.get(name) != key and name != "saving":
+            self._troubles.pop(name, None)
+        self._keys[name] = key
+        self.lanes[name].want(key, work, succeeded, failed, delay)
+
+    def _drop(self, *names: str) -> None:
+        for name in names:
+            self.lanes[name].drop()
+            self._troubles.pop(name, None)

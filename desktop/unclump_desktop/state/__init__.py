@@ -1,0 +1,1 @@
+"""All that the window knows and says, with no Qt."""

@@ -1,0 +1,148 @@
+"""The line that says what to do next, and the notice that says what is wrong."""
+
+from __future__ import annotations
+
+from unclump.project.ledger import State
+from unclump_desktop.state.session import Notice, Session, Stage, Step, Tool
+from unclump_desktop.state.words import counted, figure, remedy_for, unit_name
+
+_BY_TOOL = {
+    Tool.FAR: "Drag from top to bottom of one far object.",
+    Tool.PICK: "Click the middle of one whole object that lies clear of the others.",
+    Tool.FREEHAND: "Drag all the way around one whole object.",
+    Tool.POLYGON: "Click the corners of one whole object, and then the first again.",
+    Tool.SNAP: "Click a few points on one object's edge, and then the first again.",
+    Tool.INCLUDE: "Drag a box, Shift+drag an oval, or click corners. Only objects inside will count.",
+    Tool.EXCLUDE: "Drag a box, Shift+drag an oval, or click corners. Objects inside will not count.",
+    Tool.CALIBRATE: "Drag along the scale bar, or along anything whose length you know.",
+}
+_BY_STAGE = {
+    Stage.SURFACE: "The surface is bright where the model sees the middle of an object.",
+    Stage.CANDIDATES: "The candidates nest: each yellow region lies within a blue one.",
+    Stage.CHOSEN: "Each chosen region has the colour and the digit of the number of objects in it.",
+    Stage.CENTRES: "Each chosen region is split into that many centres.",
+    Stage.CURVELETS: "The edges are cut into curvelets: short, smooth pieces.",
+    Stage.VOTES: "Each curvelet has the colour of the pose that it votes for. Circled ones vote for two.",
+    Stage.PARTITION: "Each curvelet has the colour of the object that owns it. Grey ones are clutter.",
+}
+_FEW_DOTS = 20
+
+
+def advice(session: Session) -> str:
+    if session.stage in _BY_STAGE:
+        return _BY_STAGE[session.stage]
+    if session.step is Step.TEACH:
+        return _dotting(session) if session.by_dots else _outlining(session)
+    if session.tool in _BY_TOOL:
+        return _BY_TOOL[session.tool]
+    if session.sheet.checked and session.step is Step.CHECK:
+        return "This image is checked, and frozen. Shift+N goes to the next doubtful one."
+    if not (session.project.finder or session.sheet.checked):
+        return "There is nothing to count with yet. Go to Teach first."
+    if session.step is Step.RESULTS:
+        return (
+            "Press Run on all to count the other images."
+            if session.overview.waiting
+            else "Look through the tables and charts below, and then export the results."
+        )
+    if len(session.selection):
+        return f"{counted(len(session.selection), 'object')} selected: Delete removes, 1 to 9 reclassify, a drag moves."
+    return "Click a missed object to add it, and right-click a false one to remove it."
+
+
+def notice(session: Session) -> Notice | None:
+    """What is most pressing."""
+    project, facts, troubles = session.project, session.facts, session.troubles
+    if trouble := troubles.get("saving"):
+        return Notice(f"Your work is not being saved: {trouble}", True, "save as")
+    if session.notice:
+        return session.notice
+    if facts.missing:
+        return Notice(facts.error, True, "relink")
+    entry = session.overview.entries.get(session.place) if session.place else None
+    failure = entry.error if entry and entry.state is State.FAILED else ""
+    if error := facts.error or troubles.get("loading", "") or failure:
+        return Notice(error, True, remedy_for(error))
+    if error := troubles.get("learning", ""):
+        return Notice(f"It could not learn: {error}", True, remedy_for(error))
+    if facts.changed:
+        return Notice("This image has changed on the disk. See that your marks still fit it", True, "accept change")
+    if lost := sum(own.missing for file, own in project.facts.items() if file in project.files):
+        return Notice(f"{counted(lost, 'image')} cannot be found", True, "relink")
+    if session.outcome and session.fresh and session.outcome.found.flag:
+        return Notice(f"Look at this count with care: {session.outcome.found.flag}", True)
+    return None
+
+
+def headline(session: Session) -> tuple[str, str]:
+    """The count of the image on show, and what kind of count it is."""
+    outcome, entry = session.outcome, session.overview.entries.get(session.place) if session.place else None
+    if not outcome:
+        if entry and entry.state is State.FAILED:
+            return "No count", "This image failed."
+        return ("Counting…", " ") if session.project.finder else ("No count yet", "Teach it what to look for.")
+    count, summary, unit = (
+        counted(len(outcome.found), "object"),
+        outcome.measured.summary,
+        session.project.settings.unit,
+    )
+    if not session.fresh:
+        return count, "Out of date. Counting again…"
+    if summary["added"] or summary["removed"]:
+        return count, "Checked: " * bool(summary["checked"]) + ", ".join(
+            f"{summary[n]:,} {n}" for n in ("found", "added", "removed")
+        )
+    if session.sheet.checked:
+        return count, "Checked"
+    if not outcome.found.trained:
+        return count, "A first count, from the size alone"
+    own = unit if f"d50_number_{unit}" in summary else "px"
+    median = summary[f"d50_number_{own}"]
+    return count, f"Median diameter {figure(float(median))} {unit_name(own)}" if median else " "
+
+
+def model_summary(session: Session) -> str:
+    """With its error on dots that it had not learned from."""
+    project = session.project
+    if project.must_learn:
+        return "Nothing new." if "learning" in session.troubles else "It is learning. The count follows as it improves."
+    if not project.in_use:
+        return "Nothing yet. It learns from the dots in boxes that are done."
+    model = project.in_use.model
+    source = f"From {counted(model.dots, 'dot')}" + " in an imported model" * (not project.lessons)
+    if not ((test := model.held_out) and test.true):
+        return f"{source}: too few to test it on."
+    error = test.found / test.true - 1
+    verdict = "right" if abs(error) < 0.005 else f"{abs(error):.0%} too {'high' if error > 0 else 'low'}"
+    return (
+        f"{source}. Tested on {test.true:,} that it had not learned from, it missed {test.true - test.matched:,} and "
+        f"found {test.found - test.matched:,} extra. "
+    ) + (f"Its count was {verdict}." if test.true >= _FEW_DOTS else "More dots would make a surer test.")
+
+
+def _dotting(session: Session) -> str:
+    project, sheet, settings = session.project, session.sheet, session.project.settings
+    if session.tool is Tool.SIZE:
+        near = settings.fixed_camera and settings.size
+        return (
+            "Drag from top to bottom of one near object." if near else "Drag across one typical object, edge to edge."
+        )
+    if session.tool is Tool.FAR:
+        return _BY_TOOL[Tool.FAR]
+    if len(session.picked):
+        return f"{counted(len(session.picked), 'dot')} selected: Delete removes, 1 to 9 reclassify."
+    if not all(area.done for area in sheet.areas):
+        return "Dot every object in the box, or press S to take the suggestions. Then press Enter."
+    if not sheet.taught.all():
+        return "Grey dots teach nothing yet. Drag a box around what you have fully dotted."
+    if not project.in_use and not project.lessons:
+        return "Is the count right? Go on to Check. If not, drag a box around twenty objects or more."
+    if project.in_use and project.in_use.model.dots < _FEW_DOTS and not project.must_learn:
+        return "It has few dots to learn from. Drag another box, and dot that too."
+    return "Where it is wrong, drag another box and dot that. When it is right, go on to Check."
+
+
+def _outlining(session: Session) -> str:
+    if not session.project.templates:
+        return _BY_TOOL[session.tool]
+    return "Move the least score until it is right, or outline another kind of object. Then go on to Check."

@@ -1,0 +1,139 @@
+"""All the images' results together, for the list, the table and the charts."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from pathlib import PurePosixPath
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from unclump.project.ledger import Entry, State
+from unclump.project.project import Project
+from unclump.project.values import Place
+from unclump_desktop.state.words import counted, printable, sentence
+
+if TYPE_CHECKING:
+    from unclump.project.results import Outcome
+
+Table = Mapping[str, np.ndarray]
+_URGENCY = (State.RUNNING, State.FAILED, State.OUT_OF_DATE, State.NOT_RUN, State.DONE, State.CHECKED)
+_FIRST = ("found", "added", "removed", "count")
+
+
+class Brief(NamedTuple):
+    """A file's line in the list."""
+
+    state: State = State.NOT_RUN
+    tally: str = ""
+
+    @classmethod
+    def of(cls, entries: Sequence[Entry]) -> Brief:
+        counts = [_count(entry) for entry in entries if entry.tally]
+        state = min({entry.state for entry in entries}, key=_URGENCY.index)
+        if len(entries) == 1:
+            return cls(state, f"{counts[0]:,}" if counts else "")
+        if len(counts) < len(entries):
+            return cls(state, f"{len(counts):,} of {len(entries):,}")
+        return cls(state, f"{np.mean(counts):,.1f} a frame")
+
+
+class Sizes(NamedTuple):
+    """Equivalent diameters, in the project's unit if all their images are calibrated."""
+
+    diameters: np.ndarray = np.zeros(0)
+    unit: str = "px"
+    deciles: Sequence[float] = ()  # D10, D50 and D90, by number and then by volume
+
+    @classmethod
+    def of(cls, entries: Sequence[Entry], unit: str) -> Sizes:
+        from unclump.measuring.report import percentiles
+
+        tallies = [entry.tally for entry in entries if entry.tally and len(entry.tally.diameters)]
+        if not tallies:
+            return cls()
+        sides = [[tally.summary.get(f"pixel_{side}_{unit}") for side in ("width", "height")] for tally in tallies]
+        factors = np.sqrt(np.array(sides, float).prod(1))
+        if np.isnan(factors).any():
+            unit, factors = "px", np.ones(len(tallies))
+        sizes = np.concatenate([tally.diameters * factor for tally, factor in zip(tallies, factors, strict=True)])
+        return cls(sizes, unit, [*percentiles(sizes, np.ones(len(sizes))), *percentiles(sizes, sizes**3)])
+
+
+class Series(NamedTuple):
+    """Counts over frames, or by folder or image."""
+
+    by: str = "image"
+    positions: np.ndarray = np.zeros(0)
+    counts: np.ndarray = np.zeros(0)  # NaN where there is none
+    labels: Sequence[str] = ()  # of the folders
+
+
+@dataclass(frozen=True, eq=False)
+class Overview:
+    entries: Mapping[Place, Entry] = field(default_factory=dict)
+    names: Mapping[int, str] = field(default_factory=dict)
+    briefs: Mapping[int, Brief] = field(default_factory=dict)
+    waiting: int = 0  # images that have yet to be searched
+    table: Table = field(default_factory=dict)  # this and the rest only if it is detailed
+    sizes: Sizes = field(default_factory=Sizes)
+    series: Series = field(default_factory=Series)
+
+    @classmethod
+    def of(cls, project: Project, entries: Sequence[Entry], detailed: bool) -> Overview:
+        names = {file: printable(name) for file, name in project.names().items()}
+        briefs = {file: Brief.of(list(own)) for file, own in groupby(entries, lambda entry: entry.place.file)}
+        brief = {entry.place: entry for entry in entries}, names, briefs, sum(entry.state.waits for entry in entries)
+        if not (detailed and entries):
+            return cls(*brief)
+        series = _series(entries, names, project.settings.fixed_camera)
+        return cls(*brief, _table(entries, names), Sizes.of(entries, project.settings.unit), series)
+
+    @property
+    def complete(self) -> bool:
+        return all(brief.state in (State.DONE, State.CHECKED) for brief in self.briefs.values())
+
+    @property
+    def total(self) -> str:
+        counts = [_count(entry) for entry in self.entries.values() if entry.tally]
+        kind = "frame" if len(self.entries) > len(self.names) else "image"
+        share = f"{len(counts):,} of " * (len(counts) < len(self.entries))
+        return f"{counted(sum(counts), 'object')} in {share}{counted(len(self.entries), kind)}"
+
+
+def table_of(outcome: Outcome) -> Table:
+    """An image's objects, with their sizes first."""
+    found, columns = outcome.found, outcome.measured.objects
+    first = {"object": np.arange(len(found)) + 1, "class": np.array(found.class_names)[found.classes]}
+    return first | {name: own for name, own in columns.items() if name.startswith("diameter")} | columns
+
+
+def _count(entry: Entry) -> int:
+    return int((entry.tally and entry.tally.summary["count"]) or 0)
+
+
+def _table(entries: Sequence[Entry], names: Mapping[int, str]) -> Table:
+    summaries = [entry.tally.summary if entry.tally else {} for entry in entries]
+    layouts = dict.fromkeys(map(tuple, summaries))
+    shown = [name for layout in layouts for name in layout if name.startswith(("count_", "d50_n", "density", "on_b"))]
+    columns = {"image": np.array([names[entry.place.file] for entry in entries])}
+    if len(entries) > len(names):
+        columns["frame"] = np.array([entry.place.frame for entry in entries])
+    columns["state"] = np.array([entry.state.value for entry in entries])
+    for name in dict.fromkeys([*_FIRST, *shown]):
+        columns["final" if name == "count" else name] = np.array([own.get(name) for own in summaries], float)
+    notes = [entry.error or str(own.get("flag", "")) for entry, own in zip(entries, summaries, strict=True)]
+    return columns | ({"note": np.array([note and sentence(note) for note in notes])} if any(notes) else {})
+
+
+def _series(entries: Sequence[Entry], names: Mapping[int, str], fixed_camera: bool) -> Series:
+    counts = np.array([_count(entry) if entry.tally else np.nan for entry in entries])
+    if fixed_camera or len(entries) > len(names):
+        return Series("frame", np.arange(len(counts)), counts)
+    folders = [str(PurePosixPath(names[entry.place.file]).parent) for entry in entries]
+    labels, positions = np.unique(folders, return_inverse=True)
+    if len(labels) > 1:
+        return Series("folder", positions, counts, labels.tolist())
+    return Series("image", np.arange(len(counts)) + 1, counts)

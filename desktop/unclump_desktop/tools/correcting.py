@@ -1,0 +1,103 @@
+"""Checking a count: adding, removing, selecting and moving objects."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from unclump.geometry import covered
+from unclump.project import edits
+from unclump.project.values import Fix, points_of
+from unclump_desktop.canvas.ink import WHITE, Ink
+from unclump_desktop.state.session import NOTHING, Session, Step
+from unclump_desktop.tools.base import NO_POINTS, REACH, Pointer, Tool, box
+
+if TYPE_CHECKING:
+    from unclump.project.corrections import Corrected
+
+_MIDDLE = 0.22  # of an object's width, around its centre
+
+
+def correct(session: Session, name: str, change: Callable[[Corrected, tuple[Fix, ...]], tuple[Fix, ...]]) -> None:
+    if (outcome := session.outcome) and (place := session.place):
+        fixes = session.sheet.fixes
+        session.edit(name, lambda project: edits.with_fixes(project, place, change(outcome.corrected, fixes)))
+
+
+class CorrectTool(Tool):
+    """Among the results it only selects, so that looking changes no count."""
+
+    slack = 6.0
+    ring = moved = NO_POINTS
+
+    @property
+    def _edits(self) -> bool:
+        return self.session.step is Step.CHECK
+
+    def click(self, at: Pointer) -> None:
+        session, outcome = self.session, self.session.outcome
+        index = self._middle(at) if self._edits and not (at.shift or session.sheet.checked) else self._under(at)
+        if index is not None:
+            session.set(selection=np.setxor1d(session.selection, [index]) if at.shift else np.array([index]))
+        elif at.shift or not (self._edits and outcome):
+            session.set(selection=session.selection if at.shift else NOTHING)
+        elif outcome.counts_at(at.point):
+            session.set(selection=NOTHING)
+            correct(
+                session,
+                "adding an object",
+                lambda own, fixes: own.adding(fixes, points_of(at.point[None])[0], session.kind),
+            )
+        else:
+            session.warn("nothing counts there, since it lies outside the part that is searched")
+
+    def remove(self, at: Pointer) -> None:
+        if self._edits and (index := self._under(at)) is not None:
+            correct(self.session, "removing an object", lambda own, fixes: own.removing(fixes, [index]))
+
+    def drag(self, start: Pointer, now: Pointer) -> None:
+        moving = len(self._held(start)) > 0
+        self.ring, self.moved = (
+            (NO_POINTS, np.array([start.point, now.point])) if moving else (box(start, now), NO_POINTS)
+        )
+
+    def drop(self, start: Pointer, end: Pointer) -> None:
+        session, self.ring, self.moved = self.session, NO_POINTS, NO_POINTS
+        if some := self._held(start):
+            correct(session, "moving an object", lambda own, fixes: own.moving(fixes, some, end.point - start.point))
+        elif session.outcome:
+            session.set(selection=np.flatnonzero(covered([box(start, end)], session.outcome.found.centres)))
+
+    def draw(self, ink: Ink) -> None:
+        ink.line(self.ring, WHITE, closed=True, dashed=True)
+        ink.line(self.moved, WHITE, dashed=True)
+        ink.dots(self.moved[1:], WHITE, 6)
+
+    def _held(self, start: Pointer) -> list[int]:
+        """The objects that a drag moves: the one whose middle it starts in, or the selection if that is part of it."""
+        if not self._edits or start.shift or (index := self._middle(start)) is None:
+            return []
+        return self.session.selection.tolist() if index in self.session.selection else [index]
+
+    def _middle(self, at: Pointer) -> int | None:
+        """The object whose middle the pointer is in. Elsewhere in its outline there may be another to add."""
+        if not (outcome := self.session.outcome):
+            return None
+        if (index := edits.nearest(outcome.found.centres, at.point, np.inf)) is None:
+            return None
+        width = (outcome.boxes[index, 2:] - outcome.boxes[index, :2]).min()
+        near = np.linalg.norm(outcome.found.centres[index] - at.point) <= max(_MIDDLE * width, 3 * at.pixel)
+        return index if near else None
+
+    def _under(self, at: Pointer) -> int | None:
+        """Of those whose outline holds the pointer, the one with the nearest centre."""
+        if not (outcome := self.session.outcome):
+            return None
+        found, boxes = outcome.found, outcome.boxes
+        near = np.flatnonzero(((boxes[:, :2] <= at.point) & (at.point <= boxes[:, 2:])).all(1))
+        holders = [n for n in near.tolist() if covered(found.outlines.rings(n)[:1], at.point[None])[0]]
+        if (index := edits.nearest(found.centres[holders], at.point, np.inf)) is not None:
+            return holders[index]
+        return edits.nearest(found.centres, at.point, REACH * at.pixel)
