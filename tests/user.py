@@ -16,7 +16,7 @@ PLAIN, SHIFT = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
 CONTROL, ALT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.AltModifier
 
 
-def wait_until(condition, seconds=240):
+def wait_until(condition, seconds=90):
     """Not QTest's, which holds Python's lock and so starves the workers."""
     deadline = time.monotonic() + seconds
     while not condition():
@@ -137,11 +137,17 @@ class User:
         dialog = QApplication.activeModalWidget()
         if not isinstance(dialog, QFileDialog | QMessageBox):
             return
+        if not dialog.isActiveWindow():
+            return dialog.activateWindow()
         reply = self.replies.pop(0) if self.replies else "Cancel"
         self.questions.append(dialog.text() if isinstance(dialog, QMessageBox) else dialog.windowTitle())
         if isinstance(reply, Path):
             box = dialog.findChild(QLineEdit, "fileNameEdit")
-            box.setCompleter(None)
-            self.type(box, str(reply.absolute()))
+            box.setFocus()
+            box.setText(str(reply.absolute()))  # as if pasted, since the dialog completes what is typed
+            if dialog.selectedFiles() != [str(reply.absolute())]:
+                dialog.reject()
+                raise AssertionError(f"the dialog would give {dialog.selectedFiles()}")
+            QTest.keyClick(box, Qt.Key.Key_Return)
         else:
             self.press(reply, dialog)

@@ -74,9 +74,8 @@ def calibrate(parent: QWidget, session: Session, pixels: float) -> None:
     """Ask how long so many pixels are."""
     if not (place := session.place):
         return
-    length, unit, everywhere = QLineEdit(), Choice(UNITS), check("For all images")
+    length, unit, everywhere = QLineEdit(), Choice(UNITS), check("All the images have this magnification")
     unit.show_value(session.project.settings.unit)
-    everywhere.setChecked(not any(facts.pixel_size_um for facts in session.project.facts.values()))
 
     def change(project: Project) -> Project:
         given, typed = Length.of(length.text() or "Nothing", unit.value), re.sub(r".*\d\s*", "", length.text())
@@ -127,7 +126,10 @@ def choose_reading(parent: QWidget, session: Session) -> None:
 
 
 def list_keys(parent: QWidget, actions: Iterable[QAction]) -> None:
-    keyed = {action.text(): action.shortcut().toString(QKeySequence.SequenceFormat.NativeText) for action in actions}
+    keyed = {
+        action.property("title"): action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        for action in actions
+    }
     lines = [*_GESTURES, *((key, text) for text, key in keyed.items() if key and not key.isdigit())]
     dialog, grid, rows = QDialog(parent), QGridLayout(), -(-len(lines) // 3)
     for number, (key, text) in enumerate(lines):

@@ -31,7 +31,6 @@ class Errand:
 
 class Document(QObject):
     changed = Signal()
-    progressed = Signal()
 
     def __init__(self, parent: QObject, project: Project | None = None, custody: Custody | None = None) -> None:
         super().__init__(parent)
@@ -44,7 +43,6 @@ class Document(QObject):
         self.session.observers.append(self.advance)
         for lane in self.lanes.values():
             lane.finished.connect(self.advance)
-            lane.progressed.connect(self.progressed)
         self.lanes["running"].progressed.connect(self.advance)
 
     @property
@@ -96,8 +94,9 @@ class Document(QObject):
         self.advance()
 
     def stop(self) -> None:
-        self.errands["running"].clear()
-        self.lanes["running"].drop()
+        for name, waiting in self.errands.items():
+            waiting.clear()
+            self.lanes[name].drop()
         self.session.tell("Stopped. What was done so far is kept.")
 
     def close(self, discard: bool = False) -> None:

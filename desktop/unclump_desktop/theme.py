@@ -60,10 +60,13 @@ QToolBar {{ border: none; spacing: 2px; padding: 3px; }}
 QToolBar QToolButton {{ border: 1px solid transparent; border-radius: 5px; padding: 3px; }}
 QToolBar QToolButton:hover {{ border-color: {line}; }}
 QToolBar QToolButton:checked {{ background: {tint}; border-color: {accent}; }}
+QCheckBox::indicator:unchecked {{ background: {base}; border: 1px solid {faint}; width: 12px; height: 12px; }}
 QToolButton::menu-indicator {{ image: none; }}
 QTabBar::tab {{ color: {muted}; font-weight: 600; padding: 9px 12px; border-bottom: 2px solid {line}; }}
 QTabBar::tab:selected {{ color: {accent}; border-color: {accent}; }}
-QHeaderView::section {{ background: {window}; color: {muted}; border: none; padding: 3px 4px; }}
+QHeaderView::section {{ background: {window}; color: {muted}; border: none; padding: 3px 7px; }}
+QTableView::item {{ padding: 0 4px; }}
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QTabWidget::pane, QStatusBar::item {{ border: none; }}
 QStatusBar {{ border-top: 1px solid {line}; }}
 QSplitter::handle {{ background: {line}; }}

@@ -85,7 +85,9 @@ class Scissors:
         zoom = min(_CLING_SIDE / 2 / reach, 4.0)
         size = np.maximum(np.rint(np.array([self._rect.width, self._rect.height]) * zoom), 2).astype(int)
         self._zoom, self._last = size / [self._rect.width, self._rect.height], size - 1
-        pixels = cv2.GaussianBlur(three_colours(image.cut(self._rect).resized(*size.tolist())), (0, 0), max(1, zoom))
+        pixels = cv2.GaussianBlur(
+            three_colours(image.cut(self._rect).resized(*size.tolist())), (0, 0), max(2, 1.5 * zoom)
+        )
         self._tool = cv2.segmentation.IntelligentScissorsMB()
         self._tool.setEdgeFeatureCannyParameters(12, 40)
         self._tool.setGradientMagnitudeMaxLimit(120)

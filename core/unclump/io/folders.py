@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from unclump.errors import UnclumpError
 from unclump.io.images import is_image
+from unclump.progress import Progress, silent
 
 Paths = str | Path | Iterable[str | Path]
 RUN_FILE, COUNTS = "run.json", "counts.csv"
@@ -23,7 +24,7 @@ def holds_results(folder: Path) -> bool:
     return any((folder / name).is_file() for name in (RUN_FILE, COUNTS)) and (folder / RESULT_FOLDERS[0]).is_dir()
 
 
-def find_images(paths: Paths) -> dict[str, Path]:
+def find_images(paths: Paths, progress: Progress = silent) -> dict[str, Path]:
     """The files, and the images in and under the folders, each named by its path from their common folder.
 
     Unclump's own overlays and label images are left out. Files that cannot be read are kept, to be reported.
@@ -35,7 +36,7 @@ def find_images(paths: Paths) -> dict[str, Path]:
         if not os.path.lexists(path):
             raise UnclumpError(f"{given} does not exist")
         roots.append(path if path.is_dir() else path.parent)
-        found = sorted(_images_under(path)) if path.is_dir() else [path]
+        found = sorted(_images_under(path, progress)) if path.is_dir() else [path]
         if not found:
             raise UnclumpError(f"{given} holds no images or videos")
         files |= dict.fromkeys(found)
@@ -62,7 +63,7 @@ def _is_result_folder(folder: Path) -> bool:
     return folder.name in RESULT_FOLDERS and holds_results(folder.parent)
 
 
-def _images_under(top: Path) -> Iterator[Path]:
+def _images_under(top: Path, progress: Progress) -> Iterator[Path]:
     """Linked folders are followed, once. A folder that cannot be listed stands for its images."""
     seen, closed, within = set(), [], top.resolve()
 
@@ -75,6 +76,7 @@ def _images_under(top: Path) -> Iterator[Path]:
         return not folder.name.startswith(".") and not _is_result_folder(folder)
 
     for place, folders, names in os.walk(top, onerror=lambda error: closed.append(error.filename), followlinks=True):
+        progress("Looking for images", 0.0)
         folders[:] = [name for name in sorted(folders) if is_new(Path(place, name))]
         for name in names:
             path = Path(place, name)

@@ -63,7 +63,7 @@ def learn(
     for place, image in images.items():
         sheet = project.sheets[place]
         dots = sheet.table[sheet.taught]
-        areas = [np.array(area.ring) for area in sheet.areas if area.done]
+        areas = project.done_areas(place)
         examples.append(Example(image, Dots(dots[:, :2], [str(int(kind)) for kind in dots[:, 2]]), areas))
     sized_on = project.teachers[0].file if project.sized_on is None else project.sized_on
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from unclump.geometry import Rect
 from unclump.io.folders import names_of
 from unclump.measuring.rules import Rules
 from unclump.project.values import Drawn, Facts, File, Limits, Place, Settings, Sheet, Value, key_of
@@ -126,6 +127,16 @@ class Project:
         places = sorted(place for place, sheet in self.sheets.items() if sheet.lesson and self.holds(place))
         return places if any(self.sheets[place].taught.any() for place in places) else []
 
+    def done_areas(self, place: Place) -> list[np.ndarray]:
+        """Without the parts in which nothing counts, where nobody would think of dotting."""
+        rings = [np.array(area.ring) for area in self.sheet(place).areas if area.done]
+        if (region := self.rules(place.file).region(Rect(0, 0, *self.about(place.file).size).grown(1), None)) is None:
+            return rings
+        from unclump.rings import plain_rings, polygon_of
+
+        pairs = ((ring, polygon_of(ring)) for ring in rings)
+        return [part for ring, own in pairs for part in ([ring] if region.covers(own) else plain_rings([own & region]))]
+
     @cached_property
     def sized_on(self) -> int | None:
         """The file at whose pixel size a model is learned."""
@@ -134,10 +145,11 @@ class Project:
     @cached_property
     def lessons(self) -> str:
         """A key to all that a model learns from, if there is anything."""
-        parts = []
+        parts: list[object] = []
         for place in self.teachers:
             growths = [round(self.growth(since, place.file), 6) for since in (self.sized_on, self._spanned)]
             parts.append((self.about(place.file).sha256, place.frame, self.sheets[place].lesson, growths))
+            parts += [ring.tobytes() for ring in self.done_areas(place)]
         return key_of(parts, self._scene, self._reading) if parts else ""
 
     @property

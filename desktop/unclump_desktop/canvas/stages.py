@@ -26,6 +26,7 @@ _LETTERED = 1.0  # screen pixels to a working one
 
 
 def draw_stage(ink: Ink, stage: Stage, explained: Explained, found: Detections | None, frame: Rect) -> None:
+    ink.fill([frame.ring], _VEIL)
     if explained.regions:
         _draw_regions(ink, stage, explained.regions)
         if found and stage is Stage.CHOSEN and ink.zoom / explained.regions.scale[0] >= _LETTERED:
@@ -34,7 +35,6 @@ def draw_stage(ink: Ink, stage: Stage, explained: Explained, found: Detections |
             for point, size in zip(middles[sizes > 1], sizes[sizes > 1], strict=True):
                 ink.label(point, str(size))
     elif explained.curvelets and explained.matches is not None:
-        ink.fill([frame.ring], _VEIL)
         _draw_curvelets(ink, stage, explained.curvelets, explained.matches)
 
 
@@ -69,7 +69,7 @@ def _draw_regions(ink: Ink, stage: Stage, stages: RegionStages) -> None:
         pixels[_borders(read(stages.chosen)), 3] = 255
     else:
         pixels = np.zeros((*on_plane.shape, 4), np.uint8)
-        pixels[_borders(read(stages.smallest))] = (*_YELLOW, 130)
+        pixels[_borders(read(stages.smallest))] = (*_YELLOW, 200)
         pixels[_borders(read(stages.largest))] = (*_BLUE, 255)
     ink.painter.drawImage(area.topLeft(), image_of(pixels))
 

@@ -36,6 +36,7 @@ class Commands(QObject):
     ) -> QAction:
         action = self.actions[name] = QAction(text, self, checkable=bool(checked))
         action.setShortcuts(keys if isinstance(keys, QKeySequence.StandardKey) else [QKeySequence(key) for key in keys])
+        action.setProperty("title", text)
         if keys is ENTER:
             action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         key = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText).replace("Return", "Enter")

@@ -11,6 +11,7 @@ from PySide6.QtGui import QKeySequence
 import unclump.project
 from unclump.errors import UnclumpError
 from unclump.io.folders import find_images
+from unclump.progress import Progress
 from unclump.project import SUFFIX, edits
 from unclump.project.custody import Custody
 from unclump.project.library import whereabouts
@@ -90,7 +91,7 @@ class Files:
         models = [path for path in paths if path.suffix.lower() == _MODEL]
         templates = [path for path in paths if path.suffix.lower() in _TEMPLATES]
         if images := [path for path in paths if path not in models + templates]:
-            self.document.file("Opening", lambda project, job: _images_in(images), self._add)
+            self.document.file("Opening", lambda project, job: _images_in(images, job.progress), self._add)
         if models:
             self._take_in("importing a model", lambda project, job: unclump.project.exchange.model_from(models[-1]))
         if templates:
@@ -219,12 +220,12 @@ class Files:
             )
 
 
-def _images_in(paths: Sequence[Path]) -> tuple[list[Path], list[UnclumpError]]:
+def _images_in(paths: Sequence[Path], progress: Progress) -> tuple[list[Path], list[UnclumpError]]:
     """One that holds none does not stop the others."""
     images, errors = list[Path](), []
     for path in paths:
         try:
-            images += find_images(path).values()
+            images += find_images(path, progress).values()
         except UnclumpError as error:
             errors.append(error)
     return images, errors

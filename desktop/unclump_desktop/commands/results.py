@@ -48,7 +48,7 @@ class Results:
             )
 
         add("run", "Run on all", self._run, "play", ["Ctrl+R"], ready, about="Count every image that is not up to date")
-        add("stop", "Stop", self.document.stop, "stop", ["Ctrl+."], lambda: running)
+        add("stop", "Stop", self.document.stop, "stop", ["Ctrl+."], lambda: any(self.document.errands.values()))
         add(
             "export",
             "Export the results…",

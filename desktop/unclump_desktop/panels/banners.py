@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,6 +12,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QStatusBar
 from unclump_desktop.state.advice import advice, notice
 from unclump_desktop.state.session import Session
 from unclump_desktop.state.words import duration, figure, sentence
+from unclump_desktop.warming import warming
 from unclump_desktop.widgets import button, label, push, restyle, row
 
 if TYPE_CHECKING:
@@ -26,6 +28,7 @@ _TASKS = {  # the first of these that is under way is on show
     "loading": "Opening",
     "surveying": "Reading the files",
 }
+_COMPILING = 4.0  # seconds
 _SOON = 150  # milliseconds; work that ends within them is never shown
 
 
@@ -82,7 +85,6 @@ class Status(QStatusBar):
         self._soon = QTimer(self, singleShot=True, interval=_SOON)
         self._soon.timeout.connect(self._show_work)
         self._show_work()
-        window.document.progressed.connect(self.refresh)
 
     def refresh(self) -> None:
         document = self._document
@@ -105,9 +107,12 @@ class Status(QStatusBar):
         name, job = next(((name, lanes[name].job) for name in _TASKS if lanes[name].job), ("", None))
         for widget in (self.task, self._bar):
             widget.setVisible(bool(job))
-        self._stop.setVisible(bool(errands["running"]))
+        self._stop.setVisible(any(errands.values()))
         if job:
             left = job.seconds_left if name in ("running", "learning") else None
             text = _TASKS[name] or job.task or errands[name][0].name
             self.task.setText(f"{text}, about {duration(left)} left" if left else f"{text}…")
+            if warming.is_alive() and job.started and time.monotonic() - job.started > _COMPILING:
+                self.task.setText("Preparing the engines, which takes a minute on the first start…")
             self._bar.setValue(round(1000 * job.share))
+            self._soon.start()

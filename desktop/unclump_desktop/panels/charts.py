@@ -60,6 +60,7 @@ class SizeChart(_Chart):
         if not self.begin(f"Equivalent diameter ({unit})", "Objects", sizes):
             return
         lines = [f"{counted(len(sizes.diameters), 'object')} sized"]
+        lines += [f"Without {counted(sizes.left_out, 'image')}\nwith no scale"] * bool(sizes.left_out)
         if sizes.deciles:
             for basis, values in (("number", sizes.deciles[:3]), ("volume", sizes.deciles[3:])):
                 lines += [

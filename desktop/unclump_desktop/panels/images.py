@@ -82,7 +82,7 @@ class _Painter(QStyledItemDelegate):
         top = area.adjusted(_SIDE + 8, 2, 0, -_SIDE // 2)
         bottom, (glyph, ink) = top.translated(0, top.height()), _LOOKS[brief.state]
         painter.setPen(colour("text"))
-        name = option.fontMetrics.elidedText(index.data() or "", Qt.TextElideMode.ElideMiddle, top.width())
+        name = option.fontMetrics.elidedText(index.data() or "", Qt.TextElideMode.ElideLeft, top.width())
         painter.drawText(top, _Align.AlignVCenter, name)
         painter.drawText(bottom, _Align.AlignVCenter | _Align.AlignRight, brief.tally)
         if facts.changed and brief.state is not State.FAILED:

@@ -103,7 +103,7 @@ class TableView(QTableView):
                 self._fit()
             self.viewport().update()
         if changed or not np.array_equal(selected, self._selected):
-            self._select(selected, scroll=not np.array_equal(selected, self._selected))
+            self._select(selected, scroll=self.columns.names != names or not np.array_equal(selected, self._selected))
         self._following = False
 
     def copy(self) -> None:
@@ -126,7 +126,7 @@ class TableView(QTableView):
                 str(values[np.char.str_len(values).argmax()]) if values.dtype.kind == "U" and len(values) else "000,000"
             )
             texts = column_title(name), {"state": "out of date", "note": "m" * 60}.get(name, longest)
-            self.setColumnWidth(number, min(max(map(self.fontMetrics().horizontalAdvance, texts)) + 22, _WIDEST))
+            self.setColumnWidth(number, min(max(map(self.fontMetrics().horizontalAdvance, texts)) + 28, _WIDEST))
 
     def _sort(self, column: int, order: Qt.SortOrder) -> None:
         if 0 <= column < len(self.columns.names):
@@ -142,6 +142,7 @@ class TableView(QTableView):
         if len(edges) and scroll:
             index = model.index(int(edges[0, 0]), max(self.columnAt(0), 0))
             self.selectionModel().setCurrentIndex(index, QItemSelectionModel.SelectionFlag.NoUpdate)
+            self.scrollTo(index)
 
     def _tell(self) -> None:
         if not self._following:

@@ -7,7 +7,7 @@ from unclump_desktop.state.session import Notice, Session, Stage, Step, Tool
 from unclump_desktop.state.words import counted, figure, remedy_for, unit_name
 
 _BY_TOOL = {
-    Tool.FAR: "Drag from top to bottom of one far object.",
+    Tool.FAR: "Drag across one far object, as you did across the near one.",
     Tool.PICK: "Click the middle of one whole object that lies clear of the others.",
     Tool.FREEHAND: "Drag all the way around one whole object.",
     Tool.POLYGON: "Click the corners of one whole object, and then the first again.",
@@ -41,7 +41,7 @@ def advice(session: Session) -> str:
         return "There is nothing to count with yet. Go to Teach first."
     if session.step is Step.RESULTS:
         return (
-            "Press Run on all to count the other images."
+            "Run on all counts the other images. You can look around meanwhile."
             if session.overview.waiting
             else "Look through the tables and charts below, and then export the results."
         )
@@ -122,11 +122,12 @@ def model_summary(session: Session) -> str:
 
 def _dotting(session: Session) -> str:
     project, sheet, settings = session.project, session.sheet, session.project.settings
+    if session.tool is Tool.SIZE and settings.fixed_camera:
+        return "Drag across one near object. For a person, drag from head to hip."
+    if session.tool is Tool.SIZE and session.facts.times > 1:
+        return "If objects move past a fixed camera, tick that option. Then drag across one, edge to edge."
     if session.tool is Tool.SIZE:
-        near = settings.fixed_camera and settings.size
-        return (
-            "Drag from top to bottom of one near object." if near else "Drag across one typical object, edge to edge."
-        )
+        return "Drag across one typical object, edge to edge."
     if session.tool is Tool.FAR:
         return _BY_TOOL[Tool.FAR]
     if len(session.picked):
@@ -135,6 +136,8 @@ def _dotting(session: Session) -> str:
         return "Dot every object in the box, or press S to take the suggestions. Then press Enter."
     if not sheet.taught.all():
         return "Grey dots teach nothing yet. Drag a box around what you have fully dotted."
+    if not project.in_use and not project.lessons and settings.fixed_camera and not settings.far:
+        return "If far objects look smaller, press Size a far object. Then drag a box around some, to dot them."
     if not project.in_use and not project.lessons:
         return "Is the count right? Go on to Check. If not, drag a box around twenty objects or more."
     if project.in_use and project.in_use.model.dots < _FEW_DOTS and not project.must_learn:

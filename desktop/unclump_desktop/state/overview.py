@@ -41,11 +41,12 @@ class Brief(NamedTuple):
 
 
 class Sizes(NamedTuple):
-    """Equivalent diameters, in the project's unit if all their images are calibrated."""
+    """Equivalent diameters, in the project's unit if any of their images is calibrated."""
 
     diameters: np.ndarray = np.zeros(0)
     unit: str = "px"
     deciles: Sequence[float] = ()  # D10, D50 and D90, by number and then by volume
+    left_out: int = 0  # images with no scale, among some that have one
 
     @classmethod
     def of(cls, entries: Sequence[Entry], unit: str) -> Sizes:
@@ -56,10 +57,12 @@ class Sizes(NamedTuple):
             return cls()
         sides = [[tally.summary.get(f"pixel_{side}_{unit}") for side in ("width", "height")] for tally in tallies]
         factors = np.sqrt(np.array(sides, float).prod(1))
-        if np.isnan(factors).any():
+        if np.isnan(factors).all():
             unit, factors = "px", np.ones(len(tallies))
         sizes = np.concatenate([tally.diameters * factor for tally, factor in zip(tallies, factors, strict=True)])
-        return cls(sizes, unit, [*percentiles(sizes, np.ones(len(sizes))), *percentiles(sizes, sizes**3)])
+        sizes = sizes[~np.isnan(sizes)]
+        deciles = [*percentiles(sizes, np.ones(len(sizes))), *percentiles(sizes, sizes**3)]
+        return cls(sizes, unit, deciles, int(np.isnan(factors).sum()))
 
 
 class Series(NamedTuple):

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from unclump.contours.tracing import Scissors
 
 _ON_A_CORNER, _ON_AN_EDGE = 6.0, 3.0  # screen pixels
+_TREMOR = 2.0  # screen pixels
 _CLING = 260.0  # screen pixels from the last click within which a line clings
 
 
@@ -118,7 +119,9 @@ class FreehandTool(PolygonTool):
     def lift(self, start: Pointer, end: Pointer) -> None:
         ring, self.ahead = self.ahead, NO_POINTS
         if np.ptp(ring, axis=0).max() > 1.5 * REACH * end.pixel:
-            self.made(ring)
+            self.made(_steadied(ring, end.pixel))
+        else:
+            self.session.tell("That is too small to draw well. Zoom in with the wheel, and try again.")
 
 
 class PickTool(PolygonTool):
@@ -143,8 +146,13 @@ class SnapTool(PolygonTool):
     """The line is straight for the moment that it takes to find the paths from a click."""
 
     _paths: tuple[np.ndarray, Scissors] | None = None
+    _pixel = 1.0
+
+    def made(self, ring: np.ndarray) -> None:
+        super().made(_steadied(ring, self._pixel))
 
     def begin(self, at: Pointer) -> None:
+        self._pixel = at.pixel
         super().begin(at)
         self._cling(at)
 
@@ -171,3 +179,11 @@ class SnapTool(PolygonTool):
             self._paths = start, scissors
 
         self.document.lanes["tracing"].want(object(), work, done, self.session.warn)
+
+
+def _steadied(ring: np.ndarray, pixel: float) -> np.ndarray:
+    """Without the tremor of a hand, or the steps of the screen's pixels."""
+    from unclump.rings import smoothed, spaced, to_complex, to_points
+
+    points = spaced(to_complex(ring), pixel)
+    return to_points(smoothed(points, min(_TREMOR, len(points) / 60)))
