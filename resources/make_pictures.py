@@ -2,84 +2,87 @@
 
 from __future__ import annotations
 
+import os
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
 import PIL.Image
 import PIL.ImageQt
-from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtCore import QEventLoop, QPoint, QRect, QTimer
+from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QApplication
 
-from unclump.demo import cells, tools
-from unclump.dots import Dots
-from unclump.geometry import Rect
-from unclump.rings import to_points
-from unclump_desktop.state import Marks, Step
+from unclump_desktop.state.examples import EXAMPLES
+from unclump_desktop.state.session import Stage, Step
 from unclump_desktop.window import Window
 
 DOCS = Path(__file__).parents[1] / "docs"
-AREA = Rect(30, 30, 330, 290)
-STEP_SIZE = 560, 420
+SIZE, STAGE_SIZE = (1280, 740), (560, 420)
 
 
-def wait_until(condition: Callable[[], object]) -> None:
-    while not condition():
+def settle(window: Window) -> None:
+    calm = 0
+    while calm < 2:
         loop = QEventLoop()
-        QTimer.singleShot(20, loop.quit)
+        QTimer.singleShot(200, loop.quit)
         loop.exec()
+        calm = 0 if window.document.busy else calm + 1
 
 
-def opened(folder: Path, images: dict[str, np.ndarray]) -> Window:
-    folder.mkdir()
-    for name, pixels in images.items():
-        PIL.Image.fromarray(pixels).save(folder / name)
-    window = Window()
+def do(window: Window, *commands: str) -> None:
+    for name in commands:
+        window.commands[name].trigger()
+        settle(window)
+
+
+def picture_of(pixmap: QPixmap) -> PIL.Image.Image:
+    return PIL.ImageQt.fromqpixmap(pixmap).convert("RGB")
+
+
+def shoot(window: Window, name: str) -> None:
+    settle(window)
+    picture_of(window.grab()).save(DOCS / f"{name}.png", optimize=True)
+
+
+def stages(window: Window, name: str, *shown: Stage) -> None:
+    """Four stages of an engine, two by two."""
+    sheet, session = PIL.Image.new("RGB", (2 * STAGE_SIZE[0], 2 * STAGE_SIZE[1])), window.document.session
+    session.set(step=Step.CHECK)
+    for number, stage in enumerate(shown):
+        session.set(stage=stage)
+        settle(window)
+        assert session.picture
+        first, last = window.view.to_screen(session.picture.rect.ring[::2]).astype(int).tolist()
+        picture = picture_of(window.prepare().stage.canvas.grab(QRect(QPoint(*first), QPoint(*last))))
+        corner = number % 2 * STAGE_SIZE[0], number // 2 * STAGE_SIZE[1]
+        sheet.paste(picture.resize(STAGE_SIZE, PIL.Image.Resampling.LANCZOS), corner)
+    sheet.save(DOCS / f"{name}.png", optimize=True)
+    session.set(stage=Stage.RESULT)
+
+
+def main() -> None:
+    window, (cells, _, pile) = Window(), EXAMPLES
+    window.resize(*SIZE)
     window.show()
-    window.document.open([folder])
-    wait_until(lambda: window.document.session.entries)
-    return window
-
-
-def visit_all(window: Window) -> None:
-    """Wait for each image's count, and come back to the first."""
-    document = window.document
-    for _ in document.session.entries:
-        wait_until(lambda: not (document.working.busy or document.counting.busy))
-        document.session.step(1)
-    wait_until(lambda: not window.stage.loading.busy)
-
-
-def by_dots(folder: Path) -> None:
-    slides = [cells(seed) for seed in (1, 2, 3)]
-    window = opened(folder, {slide.image.name: slide.image.fetch(slide.image.rect) for slide in slides})
-    session, points = window.document.session, slides[0].dots.points
-    session.edit(session.entries[0], Marks(Dots(points[AREA.holds(points)]), (AREA.ring,)))
-    window.document.train()
-    visit_all(window)
-    window.grab().save(str(DOCS / "window.png"))
-
-
-def by_outline(folder: Path) -> None:
-    piles = [tools(seed)[0] for seed in (1, 2, 3)]
-    window = opened(folder, {f"pile-{number}.png": pile.pixels for number, pile in enumerate(piles, 1)})
-    window.document.add_outline(to_points(piles[0].wanted[-1][0]))
-    visit_all(window)
-    window.grab().save(str(DOCS / "outline.png"))
-
-    canvas, sheet = window.stage.canvas, PIL.Image.new("RGB", (2 * STEP_SIZE[0], 2 * STEP_SIZE[1]))
-    canvas.marks.hide()
-    for number, step in enumerate(Step):
-        window.document.session.show_step(step)
-        shown = canvas.viewport().grab(canvas.mapFromScene(canvas.picture.boundingRect()).boundingRect())
-        picture = PIL.ImageQt.fromqpixmap(shown).resize(STEP_SIZE, PIL.Image.Resampling.LANCZOS)
-        sheet.paste(picture, (number % 2 * STEP_SIZE[0], number // 2 * STEP_SIZE[1]))
-    sheet.save(DOCS / "steps.png", optimize=True)
+    do(window, "light")
+    window.replace(cells.make())
+    shoot(window, "window")
+    do(window, "run", "next clump")
+    shoot(window, "check")
+    window.replace(pile.make())
+    do(window, "dark")
+    shoot(window, "outline")
+    stages(window, "steps", Stage.CURVELETS, Stage.VOTES, Stage.PARTITION, Stage.RESULT)
+    do(window, "light", "run")
+    sheets = window.prepare().sheets
+    assert sheets
+    sheets.setCurrentWidget(sheets.sizes)
+    shoot(window, "results")
+    window.close()
 
 
 if __name__ == "__main__":
     application = QApplication([])
     with tempfile.TemporaryDirectory() as scratch:
-        by_dots(Path(scratch, "cells"))
-        by_outline(Path(scratch, "piles"))
+        os.environ["UNCLUMP_HOME"] = scratch
+        main()

@@ -18,6 +18,14 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """No test touches the user's own unnamed projects and preferences."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("UNCLUMP_HOME", str(folder))
+    return folder
+
+
 @pytest.fixture(scope="session")
 def model():
     """Trained on one slide of the default cells."""

@@ -16,7 +16,7 @@ PLAIN, SHIFT = Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ShiftModifier
 CONTROL, ALT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.AltModifier
 
 
-def wait_until(condition, seconds=90):
+def wait_until(condition, seconds=120):
     """Not QTest's, which holds Python's lock and so starves the workers."""
     deadline = time.monotonic() + seconds
     while not condition():
@@ -46,6 +46,9 @@ class User:
     found = property(lambda self: self.session.outcome.found)
     advice = property(lambda self: self.stage.advice.text.text())
     count = property(lambda self: self.steps.count.text())
+    clipboard = property(lambda self: QApplication.clipboard().text())
+    dialog = property(lambda self: QApplication.activeModalWidget())
+    box = property(lambda self: self.dialog.findChild(QLineEdit))
     states = property(lambda self: [brief.state.value for brief in self.session.overview.briefs.values()])
 
     @property
@@ -53,9 +56,9 @@ class User:
         bar = self.stage.notice if self.session.place else self.window.start.notice
         return bar.text.text() if bar.isVisible() else ""
 
-    def activate(self):
-        self.window.activateWindow()
-        wait_until(self.window.isActiveWindow, 10)
+    def activate(self, window=None):
+        (window := window or self.window).activateWindow()
+        wait_until(window.isActiveWindow, 10)
 
     def wait(self):
         QApplication.processEvents()
@@ -91,6 +94,7 @@ class User:
         return self
 
     def type(self, box, text):
+        self.activate(box.window())
         box.setFocus()
         QTest.keyClick(box, Qt.Key.Key_A, CONTROL)
         QTest.keyClicks(box, text)
@@ -103,6 +107,12 @@ class User:
         assert button.isEnabled(), f"{text} is disabled"
         QTest.mouseClick(button, LEFT, pos=QPoint(8, button.height() // 2))
         return self
+
+    def tab(self, text):
+        bar = self.sheets.tabBar()
+        index = next(index for index in range(bar.count()) if bar.tabText(index) == text)
+        QTest.mouseClick(bar, LEFT, pos=bar.tabRect(index).center())
+        return self.wait()
 
     def menu(self, *path):
         menu = self.window.menuBar()

@@ -39,7 +39,7 @@ class Document(QObject):
         self.lanes = self.pipeline.lanes | {name: Lane(self) for name in ("running", "filing", "tracing", "sketching")}
         self.errands: dict[str, deque[Errand]] = {"running": deque(), "filing": deque()}
         self._numbers, self._place = count(), self.session.place
-        self._advancing = self._again = self._closed = False
+        self._advancing = self._again = self.closed = False
         self.session.observers.append(self.advance)
         for lane in self.lanes.values():
             lane.finished.connect(self.advance)
@@ -52,7 +52,7 @@ class Document(QObject):
     def advance(self) -> None:
         """Start what work is called for, and tell the views. A change that they make is taken up in turn."""
         self._again = True
-        if self._advancing or self._closed:
+        if self._advancing or self.closed:
             return
         self._advancing = True
         try:
@@ -102,14 +102,11 @@ class Document(QObject):
     def close(self, discard: bool = False) -> None:
         """Raises UnclumpError, and stays open, if the last edits cannot be saved."""
         self.custody.close(None if discard else self.session.project)
-        self._closed = True
+        self.closed = True
         for lane in self.lanes.values():
-            lane.drop()
-
-    def join(self) -> None:
-        """Wait for the work that was cancelled by closing."""
-        for lane in self.lanes.values():
-            lane.close()
+            lane.close(wait=False)
+            lane.setParent(self.parent())  # it outlives this, for as long as its cancelled work may
+        self.deleteLater()
 
     def _start(self, lane: str, errand: Errand) -> None:
         project, trouble = self.session.project, "learning" in errand.after and self.session.troubles.get("learning")

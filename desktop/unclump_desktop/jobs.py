@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import threading
 import time
 import traceback
@@ -9,11 +10,12 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from unclump.errors import Cancelled, UnclumpError
 
 Failed = Callable[[UnclumpError], object]
+_YOUNG = 5000  # objects
 _REPORT_EVERY = 0.1  # seconds
 
 
@@ -96,10 +98,10 @@ class Lane(QObject):
         self._key = None
         self._cancel(self._jobs)
 
-    def close(self) -> None:
-        """Cancel, and wait until no thread can touch this object."""
+    def close(self, wait: bool = True) -> None:
+        """Cancel, and `wait` until no thread can touch this object."""
         self.drop()
-        self._thread.shutdown()
+        self._thread.shutdown(wait)
 
     def _cancel(self, jobs: list[Job]) -> None:
         for job in jobs:
@@ -113,3 +115,27 @@ class Lane(QObject):
         self._jobs.remove(job)
         receiver(value)
         self.finished.emit()
+
+
+class Collector(QTimer):
+    """Python's search for garbage, kept to the window's thread, since Qt's objects must not die on another."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent, interval=1000)
+        self.timeout.connect(self._collect)
+        self._thorough = False
+        self.start()
+        gc.disable()
+
+    def sweep(self) -> None:
+        """Let the next search take in old objects too, which is slow."""
+        self._thorough = True
+
+    def close(self) -> None:
+        self.stop()
+        gc.enable()
+
+    def _collect(self) -> None:
+        if self._thorough or gc.get_count()[0] > _YOUNG:
+            gc.collect(2 if self._thorough else 0)
+            self._thorough = False

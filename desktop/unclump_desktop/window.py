@@ -24,6 +24,7 @@ from unclump_desktop.commands.looking import THEMES, add_looking
 from unclump_desktop.commands.results import Results
 from unclump_desktop.commands.teaching import add_teaching
 from unclump_desktop.document import Document
+from unclump_desktop.jobs import Collector, Lane
 from unclump_desktop.panels.banners import Status
 from unclump_desktop.panels.start import StartScreen
 from unclump_desktop.state.preferences import preferences
@@ -75,7 +76,7 @@ class Window(QMainWindow):
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
         self.setWindowIcon(icon("mdi6.chart-bubble", "primary"))
         self.resize(self.screen().availableSize().boundedTo(_SIZE))
-        self._left: list[Document] = []
+        self._collector = Collector(self)
         self.adopt()
 
     def adopt(self, project: Project | None = None, custody: Custody | None = None, precious: bool = False) -> None:
@@ -94,6 +95,7 @@ class Window(QMainWindow):
         self.status = Status(self)
         self.start: StartScreen | None = None
         self.workspace: Workspace | None = None
+        self._page: StartScreen | Workspace | None = None
         self.setStatusBar(self.status)
         self.setCentralWidget(self._pages)
         self.document.changed.connect(self.refresh)
@@ -122,7 +124,7 @@ class Window(QMainWindow):
             if answer != "Lose them":
                 return bool(answer) and self.files.save_as(at_once=True) and self.leave()
             document.close(discard=True)
-        self._left.append(document)
+        self._collector.sweep()
         return True
 
     def refresh(self) -> None:
@@ -138,15 +140,17 @@ class Window(QMainWindow):
         page.refresh()
         self.status.refresh()
         if self._pages.currentWidget() is not page:
-            self._pages.addWidget(page)
-            self._pages.setCurrentWidget(page)
-            if page is self.workspace:
-                self.workspace.stage.canvas.setFocus()
+            self._pages.setCurrentIndex(self._pages.addWidget(page))
+        if page is self.workspace and page is not self._page:
+            self.workspace.stage.canvas.setFocus()
+        self._page = page
 
     def prepare(self) -> Workspace:
         from unclump_desktop.panels.workspace import Workspace
 
-        self.workspace = self.workspace or Workspace(self)
+        if not self.workspace:
+            self.workspace = Workspace(self)
+            self._pages.addWidget(self.workspace)
         return self.workspace
 
     def changeEvent(self, event: QEvent) -> None:
@@ -162,11 +166,12 @@ class Window(QMainWindow):
         self.files.open([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self.document not in self._left and not self.leave():
+        if not (self.document.closed or self.leave()):
             return event.ignore()
         self.hide()
-        for document in self._left:
-            document.join()
+        for lane in self.findChildren(Lane):
+            lane.close()
+        self._collector.close()
 
     def _follow_system(self) -> None:
         apply_theme(self)

@@ -149,7 +149,7 @@ if __name__ == "__main__" and sys.argv[1:]:
     make_images(Path(sys.argv[1]))
 elif __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ["XDG_DATA_HOME"] = scratch
+        os.environ["UNCLUMP_HOME"] = scratch
         subprocess.run([sys.executable, __file__, scratch], check=True)
         print("| Wait | Measured | Limit |\n|---|---|---|")
         first_window()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 import uuid
 from contextlib import ExitStack, closing, suppress
@@ -20,7 +21,7 @@ from unclump.project.store import Store
 
 def home() -> Path:
     """Unclump's own folder among the user's."""
-    return user_data_path("unclump", appauthor=False)
+    return Path(os.environ.get("UNCLUMP_HOME") or user_data_path("unclump", appauthor=False))
 
 
 def orphans() -> list[Path]:

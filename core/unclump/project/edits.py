@@ -67,9 +67,9 @@ def with_kind(project: Project, kind: int) -> Project:
 
 
 def renamed(project: Project, kind: int, name: str) -> Project:
-    project, name = with_kind(project, kind), " ".join(name.split())[:_LONGEST_NAME]
+    project, name = with_kind(project, kind), _tidy(name)
     names = project.settings.classes
-    if name.casefold() in (other.casefold() for other in names[:kind] + names[kind + 1 :]):
+    if _kind_named(project, name) not in (None, kind):
         raise UnclumpError(f"there is a class called {name} already")
     return project.with_settings(classes=(*names[:kind], name or names[kind], *names[kind + 1 :]))
 
@@ -89,16 +89,29 @@ def without_unused_classes(project: Project) -> Project:
 
 def with_names(project: Project, names: Iterable[str]) -> tuple[Project, dict[str, int]]:
     """With a class for each name, and its kind. The first class gives up its name if it is still unused."""
-    kinds, spare = {}, project.settings.classes == (DEFAULT_CLASS,) and not kinds_in_use(project)
-    for name in dict.fromkeys(names):
-        known = [one.casefold() for one in project.settings.classes]
-        if name == DEFAULT_CLASS or name.casefold() in known:
-            kinds[name] = known.index(name.casefold()) if name.casefold() in known else 0
-        else:
-            kinds[name] = 0 if spare else len(known)
-            project = renamed(project, kinds[name], name)
-        spare = False
+    kinds = dict.fromkeys(names, 0)
+    if list(kinds) == [DEFAULT_CLASS]:  # they have none
+        return project, kinds
+    if (
+        kinds
+        and DEFAULT_CLASS not in kinds
+        and project.settings.classes == (DEFAULT_CLASS,)
+        and not kinds_in_use(project)
+    ):
+        project = renamed(project, 0, next(iter(kinds)))
+    for name in kinds:
+        if (kind := _kind_named(project, name)) is None:
+            project = renamed(project, kind := len(project.settings.classes), name)
+        kinds[name] = kind
     return project, kinds
+
+
+def _tidy(name: str) -> str:
+    return " ".join(name.split())[:_LONGEST_NAME]
+
+
+def _kind_named(project: Project, name: str) -> int | None:
+    return next((n for n, own in enumerate(project.settings.classes) if own.casefold() == _tidy(name).casefold()), None)
 
 
 def with_dots(project: Project, place: Place, points: np.ndarray, kinds: Iterable[int]) -> Project:
@@ -214,10 +227,10 @@ def free_kind(project: Project) -> int:
 
 def with_template_named(project: Project, index: int, name: str) -> Project:
     """Templates of one name are one class."""
-    own, names = project.settings.templates[index].kind, [one.casefold() for one in project.settings.classes]
-    if (key := " ".join(name.split()).casefold()) in names and names.index(key) != own:
-        return without_unused_classes(with_template_changed(project, index, kind=names.index(key)))
-    if key and key not in names and sum(drawn.kind == own for drawn in project.settings.templates) > 1:
+    own, named = project.settings.templates[index].kind, _kind_named(project, name)
+    if named not in (None, own):
+        return without_unused_classes(with_template_changed(project, index, kind=named))
+    if _tidy(name) and named is None and sum(drawn.kind == own for drawn in project.settings.templates) > 1:
         project = with_template_changed(project, index, kind=(own := free_kind(project)))
     return renamed(project, own, name)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -81,8 +81,7 @@ class Project:
 
     def names(self) -> dict[int, str]:
         """What the tables call those."""
-        paths = [self.path(file) for file in self.listed]
-        return dict(zip(self.listed, names_of(paths) if paths else [], strict=True))
+        return dict(zip(self.listed, _names(tuple(self.files[file].path for file in self.listed)), strict=True))
 
     def frames(self, file: int) -> int:
         facts = self.about(file)
@@ -218,3 +217,8 @@ class Project:
     def _counting(self) -> str:
         own = self.settings
         return key_of(own.classes, own.min_score, own.limits, own.min_size, own.max_size, own.border, own.unit)
+
+
+@lru_cache(1)
+def _names(paths: tuple[bytes, ...]) -> list[str]:
+    return names_of([Path(os.fsdecode(path)) for path in paths]) if paths else []

@@ -98,12 +98,12 @@ class StagePanel(QWidget):
         self._tool = _TOOLS[session.tool](window.document, session.place or Place(0))
         if isinstance(self._tool, measuring.CalibrateTool):
             self._tool.ask = partial(dialogs.calibrate, window, session)
+        window.document.lanes["tracing"].drop()
         for gestures in self._gestures:
             gestures.interrupt()
 
     def _escape(self) -> None:
         self._take_up()
-        self._window.document.lanes["tracing"].drop()
         self._session.set(selection=NOTHING, picked=NOTHING, notice=None)
 
     def _place_notice(self) -> None:

@@ -27,7 +27,7 @@ _WIDTH, _MOST_LINKS = 720, 6
 class StartScreen(QWidget):
     def __init__(self, window: Window) -> None:
         super().__init__()
-        self._window, self._notice, commands = window, NoticeBar(window), window.commands
+        self._window, self.notice, commands = window, NoticeBar(window), window.commands
         openers = button(commands["open"], look="primary"), button(commands["folder"]), button(commands["project"])
         drop = dressed(QFrame(), look="drop")
         invitation = row(None, label("Drop images, folders or videos here", "figure"), None)
@@ -36,10 +36,10 @@ class StartScreen(QWidget):
         examples = heading("Or try an example"), row(*map(self._card, EXAMPLES), spacing=12)
         page = holding(column(label("Unclump", "title"), about, drop, *self._links(), *examples, spacing=10))
         page.setFixedWidth(_WIDTH)
-        self.setLayout(column(self._notice, None, row(None, page, None), None))
+        self.setLayout(column(self.notice, None, row(None, page, None), None))
 
     def refresh(self) -> None:
-        self._notice.refresh()
+        self.notice.refresh()
 
     def _card(self, example: Example) -> QToolButton:
         card = dressed(QToolButton(), text=f"{example.title}\n{example.about}", iconSize=QSize(40, 40), look="card")

@@ -10,7 +10,21 @@ _REMEDIES = {  # the command line's, and the window's with the command that it c
     r"(?<=and no channel )(.*)|(?<=there is no plane )(.*)": (r"\g<0>", "reading"),
     r"give --pixel-size": ("calibrate the image", "pixel size"),
 }
-_OPENERS = ("cannot", "the", "there", "this", "those", "no", "a", "an", "at", "give")  # any other is a file's name
+_OPENERS = (
+    "cannot",
+    "the",
+    "there",
+    "this",
+    "those",
+    "no",
+    "none",
+    "nothing",
+    "that",
+    "a",
+    "an",
+    "at",
+    "give",
+)  # any other is a file's name
 
 
 def printable(text: str) -> str:

@@ -1,0 +1,160 @@
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from projects import FIRST, SECOND, fixed, outcome, sized, surveyed
+from unclump.errors import UnclumpError
+from unclump.geometry import DIRECTIONS, Rect
+from unclump.project import edits, exchange
+from unclump.project.custody import Custody, orphans
+from unclump.project.library import whereabouts
+from unclump.project.results import outcome_of
+from unclump.project.values import points_of
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+NAME = Path("work.unclump-project")
+
+
+def with_everything(folder):
+    project = exchange.model_from(FIXTURES / "raw-1.unclump")(sized(folder))
+    project = edits.with_area(
+        edits.with_dots(project, FIRST, np.array([[10, 20], [30.5, 40]]), [0, 1]), FIRST, Rect(0, 0, 99, 99).ring
+    )
+    project = edits.with_outline(edits.renamed(project, 1, "dead ☠"), FIRST, 50 + 10 * DIRECTIONS)
+    project = edits.with_limits(
+        edits.calibrated(project, 1, 0.25, True), 2, exclude=(points_of(Rect(0, 0, 40, 40).ring),)
+    )
+    project = fixed(project, FIRST, lambda own, fixes: own.removing(fixes, [0]))
+    project = fixed(project, SECOND, lambda own, fixes: own.adding(fixes, (160.0, 3.0), 1))
+    return project.with_sheet(SECOND, checked=outcome(project, SECOND).frozen()).with_settings(min_size="5 px")
+
+
+def saved(project, path=NAME):
+    custody = Custody()
+    custody.save_as(project, path)
+    custody.close(project)
+    return path
+
+
+def reopened(path=NAME):
+    custody, project, warning = Custody.open(path)
+    custody.close(project)
+    assert not warning
+    return project
+
+
+def parts(project):
+    return project.settings, project.files, project.sheets, project.facts, project.learned.origin, project.finder
+
+
+def test_all_of_a_project_comes_back_and_nothing_else_is_left_beside_it(slides):
+    project = with_everything("images")
+    assert parts(reopened(saved(project))) == parts(project)
+    assert sorted(path.name for path in Path().iterdir()) == ["dots", "images", NAME.name]
+
+
+def test_the_stored_project_of_format_1_opens_whole(slides):
+    project = surveyed(reopened(Path(shutil.copy(FIXTURES / "work-1.unclump-project", NAME))))
+    assert [project.path(file) for file in project.listed] == [Path(f"images/{n}.png").resolve() for n in "ab"]
+    assert project.settings.classes == ("object", "dead ☠") and project.settings.min_size == "5 px"
+    assert project.sheet(FIRST).dots == ((10, 20, 0), (30.5, 40, 1)) and len(project.sheet(FIRST).areas) == 1
+    assert len(project.settings.templates[0].outline) == 24 and project.pixel_size(2) == (0.25, 0.25)
+    assert project.in_use.model.trained and len(project.rules(2).exclude) == 1
+    assert outcome(project).measured.summary["removed"] == 1
+    frozen = outcome_of(project, SECOND, None).measured.summary
+    assert (frozen["checked"], frozen["added"], frozen["count_dead ☠"]) == (1, 1, 1) and frozen["count"] > 30
+
+
+def test_a_project_moves_with_its_images(slides, tmp_path):
+    saved(sized("images"))
+    (moved := tmp_path / "elsewhere").mkdir()
+    for name in (NAME, "images"):
+        shutil.move(name, moved)
+    project = surveyed(reopened(moved / NAME))
+    assert project.path(1) == moved.resolve() / "images/a.png"
+    assert not any(facts.error or facts.changed for facts in project.facts.values())
+
+
+def test_missing_images_are_found_by_their_contents_and_not_by_their_names(slides):
+    project = sized("images")
+    Path("new/deep").mkdir(parents=True)
+    Path("images/a.png").rename("new/b.png")
+    Path("images/b.png").rename("new/deep/renamed.png")
+    project = surveyed(project)
+    assert all(facts.missing for facts in project.facts.values())
+    assert whereabouts(project, Path("new")) == {1: Path("new/b.png"), 2: Path("new/deep/renamed.png")}
+
+
+def test_a_changed_image_is_noticed_and_a_touched_one_is_not(slides):
+    project = sized("images")
+    shutil.copy("images/b.png", "images/a.png")
+    Path("images/b.png").touch()
+    now = surveyed(project)
+    assert [facts.changed for facts in now.facts.values()] == [True, False]
+    assert [now.search_key(file) == project.search_key(file) for file in (1, 2)] == [False, True]
+
+
+@pytest.mark.parametrize("why", ["open in another window", "read-only"])
+def test_a_project_that_cannot_be_written_opens_as_a_copy(slides, why):
+    first, project, _ = Custody.open(saved(sized("images")))
+    if why == "read-only":
+        first.close(project)
+        NAME.chmod(0o444)
+    before, (second, copy, warning) = NAME.read_bytes(), Custody.open(NAME)
+    second.save(copy.with_settings(min_size="9"))
+    assert why in warning and not second.named and NAME.read_bytes() == before
+    with pytest.raises(UnclumpError, match=why):
+        second.save_as(copy, NAME)
+    for custody in (first, second):
+        custody.close(None)
+
+
+def test_only_unnamed_work_that_no_window_holds_is_offered_again(slides):
+    project, custody = sized("images"), Custody()
+    custody.save(project.with_settings(size=None))
+    assert not custody.path.exists()
+    custody.save(project)
+    assert orphans() == []
+    custody.close(project)
+    assert orphans() == [custody.path]
+    again = Custody.open(custody.path)[0]
+    again.save_as(project, NAME)
+    again.close(project)
+    assert orphans() == [] and reopened().settings == project.settings
+
+
+def test_a_file_that_is_deleted_while_open_is_written_again(slides):
+    custody, project, _ = Custody.open(saved(sized("images")))
+    NAME.unlink()
+    custody.close(project.with_settings(min_size="9"))
+    assert reopened().settings.min_size == "9" and len(reopened().files) == 2
+
+
+@pytest.mark.parametrize(
+    ("statement", "cause"),
+    [
+        ("PRAGMA user_version = 99", "newer Unclump"),
+        ("PRAGMA application_id = 1", "not an Unclump project"),
+        ("UPDATE parts SET content = x'00' WHERE name = 'work/settings'", "damaged"),
+        ("DELETE FROM parts WHERE name = 'work/settings'", "Unclump project"),
+    ],
+)
+def test_a_file_that_cannot_be_trusted_is_refused_and_left_alone(slides, statement, cause):
+    with closing(sqlite3.connect(saved(sized("images")))) as database, database:
+        database.execute(statement)
+    before = NAME.read_bytes()
+    with pytest.raises(UnclumpError, match=cause):
+        Custody.open(NAME)
+    assert NAME.read_bytes() == before and not list(Path().glob(".*"))
+
+
+@pytest.mark.parametrize("content", [b"", b"x,y\n1,2\n" * 200, None])
+def test_what_is_no_project_is_named(tmp_path, content):
+    if content is not None:
+        (tmp_path / NAME).write_bytes(content)
+    with pytest.raises(UnclumpError, match=NAME.name):
+        Custody.open(tmp_path / NAME)
