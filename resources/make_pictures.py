@@ -74,9 +74,7 @@ def main() -> None:
     shoot(window, "outline")
     stages(window, "steps", Stage.CURVELETS, Stage.VOTES, Stage.PARTITION, Stage.RESULT)
     do(window, "light", "run")
-    sheets = window.prepare().sheets
-    assert sheets
-    sheets.setCurrentWidget(sheets.sizes)
+    window.prepare().sheets.setCurrentIndex(2)
     shoot(window, "results")
     window.close()
 

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 _SLICE = 0.25  # seconds of work on many files, after which what there is so far is shown
 _PAUSE = 0.3  # seconds without another edit, before learning starts
+_REST = 25  # times as long as an overview takes
 _PATIENT = ("surveying", "summing", "saving")
 
 
@@ -42,7 +43,9 @@ class Pipeline(QObject):
         self.lanes = {name: Lane(self, name in _PATIENT) for name in names}
         self._lessons = Library()  # of its own, so that a video on show is not wound back
         self._seen: dict[int, bytes] = {}  # the path at which each file has been surveyed
+        self._all_seen: object = None
         self._surveys = self._sums = 0
+        self._rested = 0.0  # when the next overview may start
         self._keys: dict[str, object] = {}
         self._troubles: dict[str, str] = {}
 
@@ -57,8 +60,8 @@ class Pipeline(QObject):
 
     def advance(self) -> None:
         project, place = self.session.project, self.session.place
-        unseen = [number for number, file in project.files.items() if self._seen.get(number) != file.path]
-        self._survey(project, unseen)
+        if not self.lanes["surveying"].job and self._all_seen != (self._surveys, project.files):
+            self._survey(project)
         self._learn(project)
         if place and project.about(place.file).sha256:
             self._load(project, place)
@@ -71,8 +74,9 @@ class Pipeline(QObject):
         self._want("saving", (project, self.ledger.version), lambda _: self.custody.save(project), lambda _: None)
         self.session.troubles = dict(self._troubles)
 
-    def _survey(self, project: Project, unseen: list[int]) -> None:
+    def _survey(self, project: Project) -> None:
         """The file on show goes first, and by itself."""
+        unseen = [number for number, file in project.files.items() if self._seen.get(number) != file.path]
         shown = self.session.place and self.session.place.file
 
         def work(job: Job) -> dict[int, Facts]:
@@ -94,8 +98,10 @@ class Pipeline(QObject):
                 self._drop(*(name for name in self._troubles if name != "saving"))
             self.session.observe(news)
 
-        if unseen and not self.lanes["surveying"].job:
+        if unseen:
             self._want("surveying", (self._surveys, project.files), work, done)
+        else:
+            self._all_seen = self._surveys, project.files
 
     def _load(self, project: Project, place: Place) -> None:
         whole = project.unread
@@ -169,19 +175,22 @@ class Pipeline(QObject):
         self._want("explaining", (place, project.search_key(place.file)), work, lambda e: self.session.set(explained=e))
 
     def _sum_up(self, project: Project) -> None:
+        """The more images there are, the longer it rests between overviews, so that they never slow the rest."""
         detailed = self.session.step is Step.RESULTS
 
-        def work(job: Job) -> tuple[Overview, bool]:
-            started = time.monotonic()
-            entries = self.ledger.entries(project, _SLICE)
-            unfinished = time.monotonic() - started > _SLICE and any(e.state is State.RUNNING for e in entries)
-            return Overview.of(project, entries, detailed), unfinished
+        def work(job: Job) -> tuple[Overview, bool, float]:
+            entries, tallied = self.ledger.entries(project, _SLICE), time.monotonic()
+            unfinished = tallied - job.started > _SLICE and any(entry.state is State.RUNNING for entry in entries)
+            spent = time.thread_time()
+            return Overview.of(project, entries, detailed), unfinished, time.thread_time() - spent
 
-        def done(result: tuple[Overview, bool]) -> None:
-            self._sums += result[1]
+        def done(result: tuple[Overview, bool, float]) -> None:
+            self._sums, self._rested = self._sums + result[1], time.monotonic() + _REST * result[2]
             self.session.set(overview=result[0])
 
-        self._want("summing", (project, self.ledger.version, detailed, self._sums), work, done)
+        if not ((job := self.lanes["summing"].job) and job.started):
+            rest = max(self._rested - time.monotonic(), 0) * (detailed == bool(self.session.overview.table))
+            self._want("summing", (project, self.ledger.version, detailed, self._sums), work, done, rest)
 
     def _want(
         self, name: str, key: object, work: Callable[[Job], Any], done: Callable[[Any], object], delay: float = 0.0

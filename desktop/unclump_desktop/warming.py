@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import threading
 from importlib import import_module
 
@@ -22,6 +23,7 @@ def _warm_up() -> None:
     for module in ("unclump.project.running", "unclump.regions.training", "pyqtgraph"):
         import_module(module)
     unclump.match(discs, unclump.Template(24 + 12 * DIRECTIONS, discs))
+    gc.freeze()  # the libraries' objects need never be searched for garbage
 
 
 warming = threading.Thread(target=_warm_up, daemon=True)

@@ -30,6 +30,8 @@ class State(Enum):
     FAILED = "failed"
     CHECKED = "checked"
 
+    __hash__ = object.__hash__  # an Enum's own is slow, and there may be a million entries
+
     @property
     def waits(self) -> bool:
         """For a search."""

@@ -83,8 +83,8 @@ def whereabouts(project: Project, folder: Path, progress: Progress = silent) -> 
     A file is known by its contents, whatever its name. Failing that, the one whose path ends most like its own is
     taken, unless two are as like.
     """
-    lost = [file for file in project.files if project.about(file).missing]
-    taken = {project.path(file) for file in project.files if file not in lost}
+    lost = project.missing
+    taken = {project.path(file) for file in project.files if not project.about(file).missing}
     names, sizes = _indexed(path for path in _files_under(folder, progress) if path not in taken)
     digest, found = lru_cache(None)(sha256_of), {}
     for file in each(lost, "Looking for the images", progress):

@@ -21,7 +21,7 @@ from unclump.units import PixelSize, enlargement, side_of
 if TYPE_CHECKING:
     from unclump.regions.model import Model
 
-BLANK, _UNSEEN = Sheet(), Facts()
+BLANK, _UNSEEN, _NO_LIMITS = Sheet(), Facts(), Limits()
 
 
 class Origin(Value, frozen=True):
@@ -76,8 +76,12 @@ class Project:
     def has_work(self) -> bool:
         """Whether there is more to it than a list of files."""
         marked = any(sheet != BLANK for sheet in self.sheets.values())
-        limited = any(file.limits != Limits() for file in self.files.values())
-        return bool(self.learned) or self.settings.but(engine="dots") != Settings() or marked or limited
+        taught = bool(self.learned) or self.settings.but(engine="dots") != Settings()
+        return taught or marked or any(file.limits != _NO_LIMITS for file in self.files.values())
+
+    @cached_property
+    def missing(self) -> list[int]:
+        return [file for file, facts in self.facts.items() if facts.missing and file in self.files]
 
     def names(self) -> dict[int, str]:
         """What the tables call those."""

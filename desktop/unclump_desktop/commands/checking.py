@@ -122,9 +122,7 @@ class Checking:
 
     def _next_image(self) -> None:
         session = self.session
-        doubts = {
-            e.place: e.tally.doubt for e in session.overview.entries.values() if e.state is State.DONE and e.tally
-        }
+        doubts = {e.place: e.tally.doubt for e in session.overview.entries if e.state is State.DONE and e.tally}
         if session.place:
             self._images.add(session.place)
         if not (left := [place for place in doubts if place not in self._images]):

@@ -45,7 +45,7 @@ class Files:
         add("project", "Open a project…", lambda: self.choose("Open a project", f"*{SUFFIX}"), "folder-star-outline")
         add("save", "Save", self._save, "content-save-outline", _Key.Save, shown, about="Give the project a name")
         add("save as", "Save as…", self.save_as, keys=["Ctrl+Shift+S"], when=lambda: session.project.files)
-        add("relink", "Find the missing images…", self._relink, "link-variant", when=self._any_missing)
+        add("relink", "Find the missing images…", self._relink, "link-variant", when=lambda: session.project.missing)
         add("accept change", "Keep my marks", self._accept_change)
         add("dismiss", "Dismiss", lambda: session.set(notice=None))
         add(
@@ -153,9 +153,6 @@ class Files:
 
         if path.resolve() != self.document.custody.path:
             self.document.file("Opening", lambda project, job: Custody.open(path), done)
-
-    def _any_missing(self) -> bool:
-        return any(self.session.project.about(file).missing for file in self.session.project.files)
 
     def _relink(self) -> None:
         def done(paths: dict[int, Path]) -> None:

@@ -56,7 +56,7 @@ class _Files(QAbstractListModel):
         if role == Qt.ItemDataRole.DisplayRole:
             return session.overview.names.get(file) or printable(session.project.path(file).name)
         if role == Qt.ItemDataRole.ToolTipRole:
-            entry = session.overview.entries.get(Place(file))
+            entry = session.overview.entry(Place(file))
             return tip(sentence(entry.error) if entry and entry.error else printable(str(session.project.path(file))))
         return None
 

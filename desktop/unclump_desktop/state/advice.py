@@ -59,7 +59,7 @@ def notice(session: Session) -> Notice | None:
         return session.notice
     if facts.missing:
         return Notice(facts.error, True, "relink")
-    entry = session.overview.entries.get(session.place) if session.place else None
+    entry = session.overview.entry(session.place)
     failure = entry.error if entry and entry.state is State.FAILED else ""
     if error := facts.error or troubles.get("loading", "") or failure:
         return Notice(error, True, remedy_for(error))
@@ -67,7 +67,7 @@ def notice(session: Session) -> Notice | None:
         return Notice(f"It could not learn: {error}", True, remedy_for(error))
     if facts.changed:
         return Notice("This image has changed on the disk. See that your marks still fit it", True, "accept change")
-    if lost := sum(own.missing for file, own in project.facts.items() if file in project.files):
+    if lost := len(project.missing):
         return Notice(f"{counted(lost, 'image')} cannot be found", True, "relink")
     if session.outcome and session.fresh and session.outcome.found.flag:
         return Notice(f"Look at this count with care: {session.outcome.found.flag}", True)
@@ -76,7 +76,7 @@ def notice(session: Session) -> Notice | None:
 
 def headline(session: Session) -> tuple[str, str]:
     """The count of the image on show, and what kind of count it is."""
-    outcome, entry = session.outcome, session.overview.entries.get(session.place) if session.place else None
+    outcome, entry = session.outcome, session.overview.entry(session.place)
     if not outcome:
         if entry and entry.state is State.FAILED:
             return "No count", "This image failed."

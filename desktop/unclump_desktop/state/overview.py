@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
-from pathlib import PurePosixPath
+from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -76,10 +75,12 @@ class Series(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Overview:
-    entries: Mapping[Place, Entry] = field(default_factory=dict)
+    entries: Sequence[Entry] = ()
+    starts: Mapping[int, int] = field(default_factory=dict)  # the row of each file's first frame
     names: Mapping[int, str] = field(default_factory=dict)
     briefs: Mapping[int, Brief] = field(default_factory=dict)
-    waiting: int = 0  # images that have yet to be searched
+    states: Collection[State] = ()
+    total: str = ""
     table: Table = field(default_factory=dict)  # this and the rest only if it is detailed
     sizes: Sizes = field(default_factory=Sizes)
     series: Series = field(default_factory=Series)
@@ -87,23 +88,39 @@ class Overview:
     @classmethod
     def of(cls, project: Project, entries: Sequence[Entry], detailed: bool) -> Overview:
         names = {file: printable(name) for file, name in project.names().items()}
-        briefs = {file: Brief.of(list(own)) for file, own in groupby(entries, lambda entry: entry.place.file)}
-        brief = {entry.place: entry for entry in entries}, names, briefs, sum(entry.state.waits for entry in entries)
+        bounds = list(accumulate(map(project.frames, names), initial=0))
+        briefs = {
+            file: Brief.of(entries[first:end]) for file, (first, end) in zip(names, pairwise(bounds), strict=True)
+        }
+        counts = np.array([entry.tally.summary["count"] if entry.tally else None for entry in entries], float)
+        known, kind = int(np.isfinite(counts).sum()), "frame" if len(entries) > len(names) else "image"
+        share = f"{known:,} of " * (known < len(entries)) + counted(len(entries), kind)
+        total, starts = (
+            f"{counted(int(np.nansum(counts)), 'object')} in {share}",
+            dict(zip(names, bounds, strict=False)),
+        )
+        brief = entries, starts, names, briefs, {entry.state for entry in entries}, total
         if not (detailed and entries):
             return cls(*brief)
-        series = _series(entries, names, project.settings.fixed_camera)
+        series = _series(entries, counts, names, project.settings.fixed_camera)
         return cls(*brief, _table(entries, names), Sizes.of(entries, project.settings.unit), series)
+
+    def row(self, place: Place | None) -> int | None:
+        if not (place and place.file in self.starts):
+            return None
+        row = self.starts[place.file] + place.frame
+        return row if row < len(self.entries) and self.entries[row].place == place else None
+
+    def entry(self, place: Place | None) -> Entry | None:
+        return None if (row := self.row(place)) is None else self.entries[row]
+
+    @property
+    def waiting(self) -> bool:
+        return any(state.waits for state in self.states)
 
     @property
     def complete(self) -> bool:
-        return all(brief.state in (State.DONE, State.CHECKED) for brief in self.briefs.values())
-
-    @property
-    def total(self) -> str:
-        counts = [_count(entry) for entry in self.entries.values() if entry.tally]
-        kind = "frame" if len(self.entries) > len(self.names) else "image"
-        share = f"{len(counts):,} of " * (len(counts) < len(self.entries))
-        return f"{counted(sum(counts), 'object')} in {share}{counted(len(self.entries), kind)}"
+        return not (self.waiting or State.FAILED in self.states)
 
 
 def table_of(outcome: Outcome) -> Table:
@@ -119,6 +136,7 @@ def _count(entry: Entry) -> int:
 
 def _table(entries: Sequence[Entry], names: Mapping[int, str]) -> Table:
     summaries = [entry.tally.summary if entry.tally else {} for entry in entries]
+    rows = [row for row, summary in enumerate(summaries) if summary]
     layouts = dict.fromkeys(map(tuple, summaries))
     shown = [name for layout in layouts for name in layout if name.startswith(("count_", "d50_n", "density", "on_b"))]
     columns = {"image": np.array([names[entry.place.file] for entry in entries])}
@@ -126,16 +144,16 @@ def _table(entries: Sequence[Entry], names: Mapping[int, str]) -> Table:
         columns["frame"] = np.array([entry.place.frame for entry in entries])
     columns["state"] = np.array([entry.state.value for entry in entries])
     for name in dict.fromkeys([*_FIRST, *shown]):
-        columns["final" if name == "count" else name] = np.array([own.get(name) for own in summaries], float)
+        values = columns["final" if name == "count" else name] = np.full(len(entries), np.nan)
+        values[rows] = np.array([summaries[row].get(name) for row in rows], float)
     notes = [entry.error or str(own.get("flag", "")) for entry, own in zip(entries, summaries, strict=True)]
     return columns | ({"note": np.array([note and sentence(note) for note in notes])} if any(notes) else {})
 
 
-def _series(entries: Sequence[Entry], names: Mapping[int, str], fixed_camera: bool) -> Series:
-    counts = np.array([_count(entry) if entry.tally else np.nan for entry in entries])
+def _series(entries: Sequence[Entry], counts: np.ndarray, names: Mapping[int, str], fixed_camera: bool) -> Series:
     if fixed_camera or len(entries) > len(names):
         return Series("frame", np.arange(len(counts)), counts)
-    folders = [str(PurePosixPath(names[entry.place.file]).parent) for entry in entries]
+    folders = [names[entry.place.file].rpartition("/")[0] or "." for entry in entries]
     labels, positions = np.unique(folders, return_inverse=True)
     if len(labels) > 1:
         return Series("folder", positions, counts, labels.tolist())
