@@ -6,7 +6,7 @@ from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 
 analysis = Analysis(
     ["launch.py"],
-    datas=[*collect_data_files("unclump_resources"), *collect_data_files("unclump", includes=["*.pyi"])],
+    datas=[*collect_data_files("unclump_resources"), *collect_data_files("unclump", includes=["**/*.pyi"])],
     # Both packages import their parts by name, when first used.
     hiddenimports=[*collect_submodules("unclump"), *collect_submodules("imagecodecs")],
     excludes=["av", "dask", "distributed", "pandas", "hypothesis", "matplotlib", "mypy", "pytest", "skimage", "tkinter"],

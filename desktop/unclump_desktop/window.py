@@ -11,7 +11,6 @@ from PySide6.QtCore import QEvent, QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget
 
-from unclump.dots import MAX_CLASSES
 from unclump.errors import UnclumpError
 from unclump.project.custody import Custody
 from unclump.project.project import Project
@@ -22,7 +21,7 @@ from unclump_desktop.commands.checking import Checking
 from unclump_desktop.commands.files import Files
 from unclump_desktop.commands.looking import THEMES, add_looking
 from unclump_desktop.commands.results import Results
-from unclump_desktop.commands.teaching import add_teaching
+from unclump_desktop.commands.teaching import KEYED_CLASSES, add_teaching
 from unclump_desktop.document import Document
 from unclump_desktop.jobs import Collector, Lane
 from unclump_desktop.panels.banners import Status
@@ -48,7 +47,7 @@ _MENUS: Sequence[Item] = (
             *("", "quit"),
         ),
     ),
-    ("&Edit", ("undo", "redo", "", "select all", "delete", ("Class", [f"class {n}" for n in range(MAX_CLASSES)]))),
+    ("&Edit", ("undo", "redo", "", "select all", "delete", ("Class", [f"class {n}" for n in range(KEYED_CLASSES)]))),
     (
         "&View",
         (

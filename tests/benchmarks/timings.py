@@ -1,6 +1,5 @@
 """Seconds through each interface, on small and large simulated images: python tests/benchmarks/timings.py"""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -10,18 +9,15 @@ from functools import partial
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
 import numpy as np
 from PIL import Image as Picture
-from PySide6.QtWidgets import QApplication
 
 import piles
 import unclump
 from truth import example, scene
 from unclump.simulate import Kind
 from unclump_desktop.main import tune_process
-from unclump_desktop.window import Window
 
 
 def timed(label, function):
@@ -29,18 +25,6 @@ def timed(label, function):
     result = function()
     print(f"| {label} | {time.perf_counter() - start:.2f} |", flush=True)
     return result
-
-
-def settle(window):
-    """Run the window until its jobs end, and tell the longest time for which it did not answer."""
-    runners, longest = (window.document.working, window.document.counting, window.stage.loading), 0.0
-    session = window.document.session
-    while not (session.entries and session.finder) or any(runner.busy for runner in runners):
-        start = time.perf_counter()
-        QApplication.processEvents()
-        time.sleep(0.002)
-        longest = max(longest, time.perf_counter() - start)
-    return longest
 
 
 def counting(folder):
@@ -89,18 +73,10 @@ def elsewhere(folder, path, verb, option, finder):
         "Command line: the same, with files and overlay",
         lambda: subprocess.run(command, capture_output=True, check=True),
     )
-    window = Window()
-    window.show()
-    window.document.open([finder, path])
-    stall = timed(f"Window: open and {verb} the same", lambda: settle(window))
-    print(f"| Window: longest pause meanwhile | {stall:.2f} |")
-    timed("Window: draw one frame of all of it", window.stage.canvas.viewport().repaint)
-    window.close()
 
 
 if __name__ == "__main__":
     tune_process()
-    application = QApplication([])
     with tempfile.TemporaryDirectory() as scratch:
         counting(Path(scratch))
         matching(Path(scratch))

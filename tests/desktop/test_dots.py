@@ -114,6 +114,14 @@ def test_a_class_is_renamed_in_its_list_without_another_count(counting):
     assert user.project.finder == finder and user.session.place.file == 1 and user.session.kind == 0
 
 
+def test_dots_of_many_classes_are_imported_and_shown(counting):
+    Path("marks").mkdir()
+    Path("marks/a.csv").write_text("x,y,class\n" + "".join(f"{20 + 20 * n},50,kind {n:02}\n" for n in range(12)))
+    user = counting.will(Path("marks")).menu("File", "Import", "A folder").wait()
+    assert [dot.kind for dot in user.session.sheet.dots] == list(range(12)) and "Enter" in user.advice
+    assert user.screen().any() and user.steps.teach.dots.classes.topLevelItem(11).text(0) == "kind 11"
+
+
 def test_a_video_from_a_fixed_camera_is_counted_frame_by_frame(user):
     y, x = np.mgrid[:120, :160]
     walkers = [(30, 5, 7), (65, 7, -9), (100, 9, 11)]  # the row, the radius and the speed of each

@@ -58,7 +58,7 @@ def _draw_limits(ink: Ink, project: Project, place: Place, frame: Rect, data_bar
     rules = project.rules(place.file)
     if data_bar:
         ink.fill([frame._replace(top=data_bar.top).ring], QColor(0, 0, 0, 60))
-        ink.label(np.array([0, data_bar.top]), "Not searched", by=(3, 1))
+        ink.label(np.array([0, data_bar.top]), "Not searched below here")
     if (region := rules.region(frame, None)) is not None:
         import shapely
 

@@ -24,7 +24,7 @@ _FINEST = 3.0  # screen pixels between vertices
 
 
 def colour_of(kind: int, classes: int) -> Colour:
-    return COLOURS[kind] if classes > 1 else WHITE
+    return COLOURS[kind % len(COLOURS)] if classes > 1 else WHITE
 
 
 class Objects:
@@ -33,7 +33,7 @@ class Objects:
     def __init__(self, outcome: Outcome) -> None:
         self.outcome, self.found = outcome, outcome.found
         self._classes, boxes = len(self.found.class_names), outcome.boxes
-        self._shades = self.found.classes if self._classes > 1 else shades_of(self.found)
+        self._shades = self.found.classes % len(COLOURS) if self._classes > 1 else shades_of(self.found)
         self._across = float(np.median(boxes[::7, 2:] - boxes[::7, :2])) if len(boxes) else 1.0
 
     def draw(self, ink: Ink, centres: bool) -> None:

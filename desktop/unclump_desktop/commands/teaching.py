@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtGui import QKeySequence
 
-from unclump.dots import MAX_CLASSES
 from unclump.project import edits
 from unclump_desktop import dialogs
 from unclump_desktop.commands import ENTER
@@ -18,6 +17,7 @@ from unclump_desktop.tools.correcting import correct
 if TYPE_CHECKING:
     from unclump_desktop.window import Window
 
+KEYED_CLASSES = 9
 _TOOLS = {
     Tool.SIZE: ("Size", "arrow-expand-horizontal", "L", "Drag across one object to give its size"),
     Tool.FAR: ("Far size", "perspective-less", "Shift+L", "Size a far object, for the perspective"),
@@ -52,7 +52,7 @@ def add_teaching(window: Window) -> None:
         choose = partial(session.configure, "the way of teaching", engine=engine)
         chosen = partial(lambda engine: session.project.settings.engine == engine, engine)
         add(f"by {engine}", text, choose, icon, when=lambda: session.place, checked=chosen, about=about)
-    for kind in range(MAX_CLASSES):
+    for kind in range(KEYED_CLASSES):
         add(f"class {kind}", f"Class {kind + 1}", partial(take_class, session, kind), keys=[str(kind + 1)])
 
     def dotting() -> bool:

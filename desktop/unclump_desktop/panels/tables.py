@@ -18,6 +18,7 @@ from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
 from unclump.io.tables.writing import for_pasting
+from unclump.project.ledger import State
 from unclump_desktop.state.overview import Table
 from unclump_desktop.state.words import column_title, figure
 from unclump_desktop.widgets import dressed
@@ -27,7 +28,7 @@ _DISPLAY, _ALIGNMENT = int(Qt.ItemDataRole.DisplayRole), int(Qt.ItemDataRole.Tex
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 _MOST_RUNS = 500  # of selected rows; Qt slows with the square of their number
-_WIDEST = 420
+_WIDEST = 260
 
 
 class _Columns(QAbstractTableModel):
@@ -76,6 +77,7 @@ class TableView(QTableView):
 
     def __init__(self, name: str, chosen: Callable[[np.ndarray], object]) -> None:
         super().__init__(showGrid=False, wordWrap=False)
+        self.setTextElideMode(Qt.TextElideMode.ElideLeft)
         dressed(self, alternatingRowColors=True, accessibleName=name)
         self.columns, self._chosen, self._following = _Columns(self), chosen, False
         self._selected = np.zeros(0, int)
@@ -121,12 +123,13 @@ class TableView(QTableView):
             super().keyPressEvent(event)
 
     def _fit(self) -> None:
+        """A long path gives way to the counts."""
         for number, (name, values) in enumerate(self.columns.table.items()):
-            longest = (
-                str(values[np.char.str_len(values).argmax()]) if values.dtype.kind == "U" and len(values) else "000,000"
-            )
-            texts = column_title(name), {"state": "out of date", "note": "m" * 60}.get(name, longest)
-            self.setColumnWidth(number, min(max(map(self.fontMetrics().horizontalAdvance, texts)) + 28, _WIDEST))
+            is_text = values.dtype.kind == "U" and len(values)
+            longest = str(values[np.char.str_len(values).argmax()]) if is_text else "00,000"
+            texts = column_title(name), State.OUT_OF_DATE.value if name == "state" else longest
+            width = max(map(self.fontMetrics().horizontalAdvance, texts)) + 24
+            self.setColumnWidth(number, min(width, _WIDEST) if name == "image" else width)
 
     def _sort(self, column: int, order: Qt.SortOrder) -> None:
         if 0 <= column < len(self.columns.names):

@@ -39,6 +39,8 @@ def advice(session: Session) -> str:
         return "This image is checked, and frozen. Shift+N goes to the next doubtful one."
     if not (session.project.finder or session.sheet.checked):
         return "There is nothing to count with yet. Go to Teach first."
+    if session.step is Step.RESULTS and not (session.overview.waiting or session.overview.complete):
+        return "Some images failed. Choose one in the list to see why."
     if session.step is Step.RESULTS:
         return (
             "Run on all counts the other images. You can look around meanwhile."
@@ -65,6 +67,8 @@ def notice(session: Session) -> Notice | None:
         return Notice(error, True, remedy_for(error))
     if error := troubles.get("learning", ""):
         return Notice(f"It could not learn: {error}", True, remedy_for(error))
+    if troubles:
+        return Notice(next(iter(troubles.values())), True)
     if facts.changed:
         return Notice("This image has changed on the disk. See that your marks still fit it", True, "accept change")
     if lost := len(project.missing):
