@@ -174,6 +174,10 @@ class Detections:
         clumps = np.append(self.clumps, other.clumps + len(self.clump_sureness))
         return replace(self, **rows, outlines=self.outlines.joined(other.outlines), clumps=clumps)
 
+    def moved(self, by: np.ndarray) -> Detections:
+        outlines = replace(self.outlines, vertices=self.outlines.vertices + by)
+        return replace(self, centres=self.centres + by, outlines=outlines)
+
     def marked(self, name: str) -> np.ndarray:
         """Which objects are `added`, or `unsized`."""
         flags = getattr(self, name)

@@ -42,11 +42,17 @@ def channel_gains(images: Sequence[np.ndarray]) -> np.ndarray:
     return np.where(spans > 0, np.maximum(1, _FAINT_CHANNEL * spans.max() / np.maximum(spans, 1e-30)), 1)
 
 
-def normalised(pixels: np.ndarray, gains: np.ndarray, whole_numbers: bool) -> np.ndarray:
-    """The pixels with nearly all of them between -1 and 1, and channels in proportion to each other."""
-    low, spans = _ends(pixels)
+def normalised(
+    pixels: np.ndarray, gains: np.ndarray, whole_numbers: bool, like: np.ndarray | None = None
+) -> np.ndarray:
+    """The pixels with nearly all of them between -1 and 1, and channels in proportion to each other.
+
+    A part of an image is treated `like` a sample of the whole.
+    """
+    like = pixels if like is None else like
+    low, spans = _ends(like)
     least = _LEVEL_SPAN if whole_numbers else 1e-4 * float(np.abs(low).max()) + 1e-30
-    span = max(float((np.maximum(spans, _NOISE_SPAN * _noise(pixels)) * gains).max()), least)
+    span = max(float((np.maximum(spans, _NOISE_SPAN * _noise(like)) * gains).max()), least)
     scales = 2 * gains / span
     matrix = np.column_stack([np.diag(scales), -low * scales - 1])
     return tamed(np.atleast_3d(cv2.transform(pixels, matrix)))

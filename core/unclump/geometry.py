@@ -72,11 +72,24 @@ class Rect(NamedTuple):
             self._replace(top=top, bottom=min(top + rows, self.bottom)) for top in range(self.top, self.bottom, rows)
         ]
 
-    def tiles(self, side: int) -> Iterator[Rect]:
-        """Squares that cover it, row by row; the last ones are cut to fit."""
-        for top in range(self.top, self.bottom, side):
+    def shares(self, side: int, slack: int, unit: int = 1) -> list[Rect]:
+        """The fewest even tiles, in whole units, that would be `side` wide were it `slack` smaller. Row by row."""
+
+        def cuts(first: int, last: int) -> list[tuple[int, int]]:
+            count = max(1, -(-(last - first - slack) // side))
+            step = max(1, -(-(last - first) // (count * unit))) * unit
+            return [(at, min(at + step, last)) for at in range(first, last, step)]
+
+        columns = cuts(self.left, self.right)
+        return [
+            Rect(left, top, right, bottom) for top, bottom in cuts(self.top, self.bottom) for left, right in columns
+        ]
+
+    def tiles(self, side: int, height: int = 0) -> Iterator[Rect]:
+        """Squares that cover it, unless they have another height, row by row; the last ones are cut to fit."""
+        for top in range(self.top, self.bottom, height := height or side):
             for left in range(self.left, self.right, side):
-                yield Rect(left, top, left + side, top + side).within(self)
+                yield Rect(left, top, left + side, top + height).within(self)
 
 
 def values_at(plane: np.ndarray, points: np.ndarray) -> np.ndarray:

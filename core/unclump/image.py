@@ -12,6 +12,7 @@ import numpy as np
 
 from unclump.errors import UnclumpError
 from unclump.geometry import Rect
+from unclump.parallel import shared
 from unclump.reading import AS_STORED, Reading
 from unclump.units import PixelSize
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 MAX_PIXELS = 4_000_000_000
 MAX_CHANNELS = 64
+_SAMPLE_STRIPS, _SAMPLE_ROWS = 48, 8
+_CHUNK_VALUES = 12_000_000  # that one core reads at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +112,33 @@ class Image:
         if len(strips) == 1:
             return resize(self.read(), width, height)
         return resize(np.concatenate([resize(self.read(s), width, s.height) for s in strips]), width, height)
+
+    def sample(self, zoom: float) -> np.ndarray:
+        """Thin strips from top to bottom, at a zoom, which tell the exposure of an image that is too large to hold."""
+        rows, width = min(max(round(_SAMPLE_ROWS / zoom), 1), self.height), max(2, round(self.width * zoom))
+        tops = np.linspace(0, self.height - rows, _SAMPLE_STRIPS).astype(int).tolist()
+        strips = shared(lambda top: self.cut(Rect(0, top, self.width, top + rows)).resized(width, _SAMPLE_ROWS), tops)
+        return np.concatenate(strips)
+
+    def zoomed(self, rect: Rect, block: int, span: int) -> np.ndarray:
+        """A rectangle of the image at the scale at which `span` pixels become `block`. It starts on whole blocks.
+
+        Rectangles that overlap agree, as they would not if each were resized by itself.
+        """
+        out = np.empty((rect.height, rect.width, self.channels), np.float32)
+        blocks = max(1, _CHUNK_VALUES // (self.channels * span**2))
+        down = min(-(-rect.height // block), blocks)
+
+        def fill(part: Rect) -> None:
+            whole = Rect(*(-(-side // block) * span for side in part))
+            pixels = self.read(whole.within(self.rect))
+            lack = (0, whole.height - len(pixels)), (0, whole.width - pixels.shape[1]), (0, 0)
+            pixels = np.pad(pixels, lack, "edge") if np.any(lack) else pixels
+            pixels = resize(pixels, whole.width // span * block, whole.height // span * block)
+            out[part.seen_from(rect).slices] = pixels[: part.height, : part.width]
+
+        shared(fill, rect.tiles(blocks // down * block, down * block))
+        return out
 
 
 def resize(pixels: np.ndarray, width: int, height: int) -> np.ndarray:

@@ -10,6 +10,9 @@ T = TypeVar("T")
 Progress = Callable[[str, float], None]
 """Called often with what is being done and the share of it that is done. Raise `Cancelled` to stop."""
 
+on_compiling: list[Callable[[], object]] = []
+"""Each is called once, if a kernel has to be compiled, as on the first run."""
+
 
 def silent(task: str, share: float) -> None:
     """The callback of a caller who does not watch."""

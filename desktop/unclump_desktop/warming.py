@@ -11,10 +11,12 @@ import numpy as np
 import unclump
 from unclump.evaluation import match
 from unclump.geometry import DIRECTIONS
+from unclump.progress import on_compiling
 
 
 def _warm_up() -> None:
     """Load the kernels or, on the very first start, compile them."""
+    on_compiling.append(compiling.set)
     y, x = np.mgrid[:96, :96] % 48 - 24
     discs = unclump.Image.from_array(np.where(np.hypot(x, y) < 12, 200, 40).astype(np.uint8))
     unclump.measure(discs, unclump.count(discs, diameter=24))
@@ -26,4 +28,5 @@ def _warm_up() -> None:
     gc.freeze()  # the libraries' objects need never be searched for garbage
 
 
+compiling = threading.Event()
 warming = threading.Thread(target=_warm_up, daemon=True)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import logging
-import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
@@ -12,6 +11,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, TypeVar
 
+from unclump import parallel
 from unclump.batch.job import Job, Task, close_files
 from unclump.errors import Cancelled, UnclumpError
 from unclump.progress import Progress, silent
@@ -68,7 +68,7 @@ class Workers:
 
 @contextmanager
 def local_workers(job: Job) -> Iterator[Workers]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = parallel.cores()
     pool, stopped = ThreadPoolExecutor(cores), threading.Event()
 
     def check(task: str, share: float) -> None:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from unclump.errors import UnclumpError
-from unclump.progress import Progress, silent
+from unclump.progress import Progress, on_compiling, silent
 
 if TYPE_CHECKING:
     from unclump.batch import Row
@@ -53,6 +53,9 @@ def batch_progress() -> Iterator[Progress]:
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
+    on_compiling[:] = [
+        lambda: click.echo("\rPreparing the engine, which takes half a minute on the first run.", err=True)
+    ]
     if not sys.stderr.isatty():
         yield silent
         return

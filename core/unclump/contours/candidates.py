@@ -7,17 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 import shapely
-from numba import njit
 
+from unclump.compiled import kernel
 from unclump.contours import judge
 from unclump.contours.curvelets import Curvelets
 from unclump.contours.grid import Targets
-from unclump.contours.pattern import Pattern
+from unclump.contours.pattern import POINTS, Pattern
 from unclump.contours.strips import strips_of, units_of
 from unclump.contours.view import View
 from unclump.network.trunk import chance
+from unclump.parallel import batches, shared
 
 _BATCH = 48  # outlines whose layers stay in the cache
+_CLAIMING, _PAIRS = 300, 10_000  # outlines, and pairs of them, that are worth a core
 _TOLERANCE = 1.6  # how far from an outline its edges may lie, in its own unit
 _LEAST_FIT = 0.1
 
@@ -57,8 +59,7 @@ class Candidates:
     @classmethod
     def judged(cls, view: View, kind: int, pattern: Pattern, outlines: np.ndarray, hands: np.ndarray) -> Candidates:
         strips, looks = strips_of(view, pattern, outlines, hands)
-        batches = np.split(strips, range(_BATCH, len(strips), _BATCH))
-        readings = [judge.read(judge.judge_weights(), batch) for batch in batches]
+        readings = [judge.read(judge.judge_weights(), strips[some]) for some in batches(len(strips), _BATCH)]
         verdicts, gists, marks = map(np.concatenate, zip(*readings, strict=True))
         (rests, turns), normals = pattern.at_rest(outlines, hands), pattern.normals(outlines, hands)
         sizes = np.abs(turns) * pattern.size
@@ -107,19 +108,22 @@ class Candidates:
     def claims(self, curvelets: Curvelets) -> Claims:
         return claims_of(self.outlines, self.hands, self.nexts, self.sizes, self.showing, curvelets)
 
+    def boxes(self) -> np.ndarray:
+        x, y = self.corrected.real, self.corrected.imag
+        return np.column_stack([x.min(1), y.min(1), x.max(1), y.max(1)])
+
     def near(self, others: Candidates) -> np.ndarray:
         """(2, pairs): which of these and which of the others have boxes that meet."""
-        return shapely.STRtree(others._boxes()).query(self._boxes())
-
-    def _boxes(self) -> np.ndarray:
-        x, y = self.corrected.real, self.corrected.imag
-        return shapely.box(x.min(1), y.min(1), x.max(1), y.max(1))
+        return shapely.STRtree(shapely.box(*others.boxes().T)).query(shapely.box(*self.boxes().T))
 
     def hold(self, which: np.ndarray, points: np.ndarray, rows: np.ndarray) -> np.ndarray:
         """For each i, which of points[rows[i]] lie inside candidate which[i]."""
-        return _inside(
-            self.corrected, self.nexts, which, points.real.astype(np.float32), points.imag.astype(np.float32), rows
-        )
+        start = self.corrected.astype(np.complex64)
+        end = np.take_along_axis(start, self.nexts, 1)
+        slopes = (end.real - start.real) / np.where(end.imag == start.imag, np.inf, end.imag - start.imag)
+        sides, boxes = np.stack([start.real, start.imag, end.imag, slopes], 1), self.boxes().astype(np.float32)
+        parts = shared(lambda some: _inside(sides, boxes, which[some], points, rows[some]), batches(len(which), _PAIRS))
+        return np.concatenate(parts)
 
 
 def claims_of(
@@ -132,27 +136,36 @@ def claims_of(
 ) -> Claims:
     """A stretch of outline that is probably hidden claims little."""
     tolerances, weights = _TOLERANCE * units_of(sizes), np.clip(1.4 * showing, 0.05, 1).astype(float)
-    return Claims(*_claims(outlines, hands, nexts, tolerances, weights, curvelets.targets, curvelets.masses))
+    rows, targets = (outlines, hands, nexts, tolerances, weights), curvelets.targets
+
+    def claimed(some: slice) -> Claims:
+        claims = Claims(*_claims(*(array[some] for array in rows), targets, curvelets.masses))
+        return claims._replace(candidates=claims.candidates + some.start)
+
+    return Claims(*map(np.concatenate, zip(*shared(claimed, batches(len(outlines), _CLAIMING)), strict=True)))
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _inside(
-    outlines: np.ndarray, nexts: np.ndarray, which: np.ndarray, x: np.ndarray, y: np.ndarray, rows: np.ndarray
+    sides: np.ndarray, boxes: np.ndarray, which: np.ndarray, points: np.ndarray, rows: np.ndarray
 ) -> np.ndarray:
-    crossings = np.zeros((len(which), x.shape[1]), np.int32)
+    inside = np.zeros((len(which), points.shape[1]), np.bool_)
     for n in range(len(which)):
-        outline, across, down, count = outlines[which[n]], x[rows[n]], y[rows[n]], crossings[n]
-        for i in range(len(outline)):
-            a, b = np.complex64(outline[i]), np.complex64(outline[nexts[which[n], i]])
-            slope = (b.real - a.real) / (b.imag - a.imag) if b.imag != a.imag else np.float32(0)
-            for j in range(len(across)):
-                count[j] += ((a.imag > down[j]) != (b.imag > down[j])) & (
-                    across[j] < a.real + slope * (down[j] - a.imag)
-                )
-    return crossings % 2 == 1
+        k = np.uint64(which[n])
+        for j in range(points.shape[1]):
+            x, y = np.float32(points[rows[n], j].real), np.float32(points[rows[n], j].imag)
+            if (x >= boxes[k, 0]) & (y >= boxes[k, 1]) & (x <= boxes[k, 2]) & (y <= boxes[k, 3]):
+                crossings = np.int32(0)
+                for i in range(np.uint64(POINTS)):
+                    spans = (sides[k, 1, i] > y) != (sides[k, 2, i] > y)
+                    crossings = np.int32(
+                        crossings + (spans & (x < sides[k, 0, i] + sides[k, 3, i] * (y - sides[k, 1, i])))
+                    )
+                inside[n, j] = crossings & 1
+    return inside
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _claims(
     outlines: np.ndarray,
     hands: np.ndarray,

@@ -11,8 +11,8 @@ from functools import cached_property
 
 import numpy as np
 import shapely
-from numba import njit
 
+from unclump.compiled import kernel
 from unclump.contours.edges import Plane
 from unclump.contours.grid import Targets, gridded
 from unclump.rings import to_points, unit
@@ -121,7 +121,7 @@ def find_curvelets(maps: np.ndarray) -> Curvelets:
     return Curvelets(points, unit(normals), weights, np.append(0, lengths.cumsum()))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _ridges(maps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The crests of the edge map to a fraction of a pixel: places, normals, heights, sides, and an image of numbers."""
     edge = maps[:, :, Plane.EDGE.value]
@@ -145,7 +145,7 @@ def _ridges(maps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.nd
     return points[:count], normals[:count], heights[:count], sides[:count], index
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _linked(
     points: np.ndarray, normals: np.ndarray, index: np.ndarray, seeds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -185,7 +185,7 @@ def _linked(
     return order, signs, starts[: chains + 1]
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _cut(normals: np.ndarray, sides: np.ndarray, chains: np.ndarray) -> np.ndarray:
     """Starts that also break the chains at corners, where the object changes sides, and into short enough pieces."""
     starts, count = np.zeros(len(normals) + 1, np.int64), 0

@@ -43,12 +43,14 @@ def last_choice(search: Search, looks: np.ndarray, rng: np.random.Generator) -> 
     every, curvelets = search.candidates, search.view.curvelets
     verdicts = judge.reconsider(judge.judge_weights(), every.verdicts, contexts(search, looks))
     verdicts[:, 0] -= _doubts(every, _greedy(every, verdicts, 0, curvelets), curvelets)
-    return _greedy(every, verdicts, _VIABLE, curvelets).sampled(search.method.sweeps, rng)
+    return _greedy(every, verdicts, _VIABLE, curvelets, exchanges=True).sampled(search.method.sweeps, rng)
 
 
-def _greedy(every: Candidates, verdicts: np.ndarray, least: float, curvelets: Curvelets) -> Partition:
+def _greedy(
+    every: Candidates, verdicts: np.ndarray, least: float, curvelets: Curvelets, exchanges: bool = False
+) -> Partition:
     likely = verdicts[:, 0] > least
-    return Partition.greedy(every.take(likely), verdicts[likely], curvelets)
+    return Partition.greedy(every.take(likely), verdicts[likely], curvelets, exchanges)
 
 
 def _doubts(every: Candidates, sure: Partition, curvelets: Curvelets) -> np.ndarray:

@@ -14,7 +14,8 @@ import numpy as np
 from unclump.geometry import Rect
 from unclump.network import trunk
 from unclump.network.trunk import Layer, Weights, chance
-from unclump.progress import Progress, each, silent
+from unclump.parallel import shared
+from unclump.progress import Progress, silent
 
 
 class Plane(IntEnum):
@@ -84,10 +85,13 @@ def edge_maps(weights: Weights, levels: np.ndarray, polarity: np.ndarray, progre
     """The (height, width, planes) maps of a normalised three-colour image."""
     frame = Rect(0, 0, *levels.shape[1::-1])
     maps = np.empty((frame.height, frame.width, len(Plane)), np.float32)
-    for tile in each(list(frame.tiles(_TILE)), "Finding edges", progress):
+
+    def fill(tile: Rect) -> None:
         seen = tile.grown(_HALO).within(frame)
         height, width = (max(SMALLEST_SIDE, side + -side % _STRIDE) for side in (seen.height, seen.width))
         inputs = np.zeros((1, height, width, LAYERS[0].inputs // 4), np.float32)
         inputs[0, : seen.height, : seen.width] = inputs_of(levels[seen.slices], polarity)
         maps[tile.slices] = unfolded(trunk.run(LAYERS, weights, inputs))[0][tile.seen_from(seen).slices]
+
+    shared(fill, frame.tiles(_TILE), "Finding edges", progress)
     return maps

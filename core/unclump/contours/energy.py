@@ -46,9 +46,9 @@ def overlaps(one: Candidates, other: Candidates, pairs: np.ndarray, shares: np.n
 
 
 def posterior_of(
-    candidates: Candidates, odds: np.ndarray, claims: Claims, curvelets: Curvelets, perimeter: float
+    candidates: Candidates, odds: np.ndarray, claims: Claims, curvelets: Curvelets, perimeter: float, exchanges: bool
 ) -> Posterior:
-    """`perimeter` is that of a typical object."""
+    """`perimeter` is that of a typical object. Only a chain needs the rivals for `exchanges`, which are many."""
     count, nodes = len(candidates), len(curvelets)
     masses, lengths = curvelets.masses[claims.curvelets], curvelets.lengths[claims.curvelets]
     surplus = masses * claims.fits - _INDIFFERENT * (masses + _FAINT * (lengths - masses))
@@ -56,19 +56,22 @@ def posterior_of(
     held = np.bincount(claims.candidates, shares.clip(0), count)
     gains = _WHOLE * shares + shares.clip(0) * (_FORFEIT * odds.clip(0) / (held + 1e-9))[claims.candidates]
     costs = np.bincount(claims.candidates, gains.clip(0), count) - odds - _NOISE * (held - _ENOUGH)
-    clashes, rivals = _rivalries(candidates, odds)
+    clashes, rivals = _rivalries(candidates, odds, _RIVALS if exchanges else TWINS)
     by_curvelet = Lists.of(nodes, claims.curvelets, claims.candidates, gains)
     by_candidate = Lists.of(count, claims.candidates, claims.curvelets, gains)
     return Posterior(costs, by_curvelet, by_candidate, clashes, *_bonds(curvelets, claims, odds), rivals)
 
 
-def _rivalries(candidates: Candidates, odds: np.ndarray) -> tuple[Lists, Lists]:
+def _rivalries(candidates: Candidates, odds: np.ndarray, least: float) -> tuple[Lists, Lists]:
     """The clashes between twins; and the chances of proposing each exchange, by overlap and by odds."""
     count, pairs = len(candidates), candidates.near(candidates)
     pairs = pairs[:, pairs[0] < pairs[1]]
+    boxes, areas = candidates.boxes()[pairs], candidates.areas[pairs]
+    most = (boxes[..., 2:].min(0) - boxes[..., :2].max(0)).prod(1)  # that the two can have in common
+    pairs = pairs[:, most > least * (areas.sum(0) - most)]
     shared = overlaps(candidates, candidates, pairs, candidates.hold(pairs[1], candidates.inner, pairs[0]).mean(1))
     (one, other), shared = np.hstack([pairs, pairs[::-1]]), np.tile(shared, 2)
-    twins, close = shared > TWINS, shared > _RIVALS
+    twins, close = shared > TWINS, shared > least
     rivals = Lists.of(count, one[close], other[close], (shared * (chance(odds[other]) + 0.02))[close])
     sums, sizes = np.append(0, rivals.values.cumsum()), np.diff(rivals.starts)
     chances = (sums[1:] - sums[rivals.starts[:-1]].repeat(sizes)) / np.diff(sums[rivals.starts]).repeat(sizes)

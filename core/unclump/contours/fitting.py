@@ -8,9 +8,11 @@ from unclump.contours import rpm
 from unclump.contours.grid import Targets
 from unclump.contours.pattern import Pattern
 
-FIRST_FIT = rpm.Annealing(first=0.075, last=0.022, steps=5, stiffness=8, outlier=0.08, clutter=1, sweeps=1, finest=1)
+FIRST_FIT = rpm.Annealing(
+    first=0.075, last=0.022, steps=5, stiffness=8.0, outlier=0.08, clutter=1.0, sweeps=1, finest=1.0
+)
 LOOSE_FIT = FIRST_FIT._replace(first=0.07, stiffness=2.5)
-STIFF_FIT = FIRST_FIT._replace(first=0.06, stiffness=25)
+STIFF_FIT = FIRST_FIT._replace(first=0.06, stiffness=25.0)
 _FREEDOM = np.array([0.15, 0.09, 0.02])  # the prior's spread of scale and turn, of shear, and of swelling
 _BENDING = 0.12  # and of the spline's bending, over the size
 _WRIGGLING = 0.34  # the same, while a shape with a spine finds its posture

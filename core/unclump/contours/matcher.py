@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import shapely
 
 from unclump.contours.decision import first_choice, last_choice
 from unclump.contours.partition import Partition
@@ -17,11 +18,12 @@ from unclump.contours.stages import Stages
 from unclump.contours.study import Study
 from unclump.contours.sweep import Sweep
 from unclump.contours.template import SMALLEST_SIZE, Ranges, Template
+from unclump.contours.tiling import Tile, layout, stitched
 from unclump.contours.view import View, working_zoom
 from unclump.detections import Detections
 from unclump.dots import MAX_CLASSES
 from unclump.errors import UnclumpError
-from unclump.image import Image
+from unclump.image import MAX_PIXELS, Image
 from unclump.progress import Progress, each, part, silent
 from unclump.reading import AS_STORED, Reading
 from unclump.units import enlargement
@@ -110,24 +112,25 @@ class Matcher:
         return np.array([study.looks for study in self.studies()])
 
     def match(self, image: Image, progress: Progress = silent) -> Detections:
-        return self._explained(image, progress)[0]
+        return self._explained(image, progress, False)[0]
 
     def explain(self, image: Image, progress: Progress = silent) -> tuple[Detections, Stages]:
         """The matches, and the steps that led to them."""
-        found, search, partition, reported = self._explained(image, progress)
-        return found, Stages.of(search, partition, reported)
+        found, stages = self._explained(image, progress, True)
+        assert stages
+        return found, stages
 
-    def _explained(self, image: Image, progress: Progress) -> tuple[Detections, Search, Partition, np.ndarray]:
+    def _explained(self, image: Image, progress: Progress, explain: bool) -> tuple[Detections, Stages | None]:
         matcher, image = self.following(image), image.scene
         if self.ranges.scale or all(template.to_scale for template in self.templates):
-            return matcher._run(image, progress)
+            return matcher._tiled(image, progress, explain)
         factor = matcher._drawings_factor(image, part(progress, _TASK, 0, 0.5))
         factors = [1.0 if template.to_scale else factor for template in self.templates]
-        found, search, partition, reported = matcher.enlarged(factors)._run(image, part(progress, _TASK, 0.5, 1))
+        found, stages = matcher.enlarged(factors)._tiled(image, part(progress, _TASK, 0.5, 1), explain)
         assert found.placements
         by_class = dict(zip((template.name for template in self.templates), factors, strict=True))
         scales = found.placements.scales * np.array([by_class[name] for name in found.class_names])[found.classes]
-        return replace(found, placements=replace(found.placements, scales=scales)), search, partition, reported
+        return replace(found, placements=replace(found.placements, scales=scales)), stages
 
     def _drawings_factor(self, image: Image, progress: Progress) -> float:
         """How much to enlarge the templates that are not to scale: to where sure matches explain the most edge."""
@@ -147,8 +150,25 @@ class Matcher:
                 break
         return best_factor
 
-    def _run(self, image: Image, progress: Progress) -> tuple[Detections, Search, Partition, np.ndarray]:
-        search = self.search(image, progress)
+    def _tiled(self, image: Image, progress: Progress, explain: bool) -> tuple[Detections, Stages | None]:
+        """Once some tile has a match, an empty one is taken to be empty, and no other sizes are tried in it."""
+        scales = self.ranges.scale or FIRST_SCALES
+        zoom, longest = self._zoom(scales), max(2 * shapely.minimum_bounding_radius(t.shape) for t in self.templates)
+        if image.width * image.height * zoom**2 > MAX_PIXELS:
+            raise UnclumpError(f"{image.name} is too large to search for so small a shape; match it in parts")
+        if len(places := layout(image.rect, zoom, longest * scales[1])) == 1:
+            return self._run(image, progress, explain)
+        like, tiles = image.sample(zoom), list[Tile]()
+        for number, (core, seen) in enumerate(places):
+            share = part(progress, _TASK, number / len(places), (number + 1) / len(places))
+            blind = not any((tile.found.scores >= self.min_score).any() for tile in tiles)
+            tiles.append(Tile(core, seen, *self._run(image.cut(seen), share, explain, like, blind)))
+        return stitched(tiles, image.rect, self.min_score)
+
+    def _run(
+        self, image: Image, progress: Progress, explain: bool, like: np.ndarray | None = None, blind: bool = True
+    ) -> tuple[Detections, Stages | None]:
+        search = self.search(image, progress, like, blind)
         progress(_TASK, 0.8)
         partition = last_choice(search, self.looks(), np.random.default_rng(self.seed))
         progress(_TASK, 0.95)
@@ -159,22 +179,29 @@ class Matcher:
             return detections_of(image, search, matches, scores[some], self.studies(), self.class_names)
 
         found, weak = among(scores >= self.min_score), scores < self.min_score
-        return found.joined(among(weak)) if weak.any() else found, search, partition, reported
+        stages = Stages.of(search, partition, reported) if explain else None
+        return found.joined(among(weak)) if weak.any() else found, stages
 
-    def search(self, image: Image, progress: Progress = silent) -> Search:
-        """All candidates: from the first votes, from a wider range of scales, and from the edges that are left."""
+    def search(
+        self, image: Image, progress: Progress = silent, like: np.ndarray | None = None, blind: bool = True
+    ) -> Search:
+        """All candidates: from the first votes, from a wider range of scales, and from the edges that are left.
+
+        Only a `blind` search widens its range while it has no match at all.
+        """
         scales, sizes = self.ranges.scale or FIRST_SCALES, [template.size for template in self.templates]
         possible = 1.5 * SMALLEST_SIZE / min(sizes), max(image.width, image.height) / max(sizes)
-        search = self._begin(image, scales, part(progress, _TASK, 0, 0.35))
+        search = self._begin(image, scales, part(progress, _TASK, 0, 0.35), like)
         partition, waiting = first_choice(search), part(progress, _TASK, 0.35, 0.35)
         while not self.ranges.scale:
             sure = _sure_in(partition)
             before, scales = scales, widened(scales, np.abs(partition.candidates.turns[sure]), possible)
-            if scales == before:
+            if scales == before or not (blind or len(sure)):
+                scales = before
                 break
             zoom, closer = search.view.zooms[0], self._zoom(scales)
             if len(sure) and self._distance == 1 and scales[0] * min(sizes) * zoom < _TOO_SMALL and closer > 1.2 * zoom:
-                search = self._begin(image, scales, waiting)
+                search = self._begin(image, scales, waiting, like)
             else:
                 for band in added(before, scales):
                     search.propose(band, partition, True, waiting)
@@ -193,14 +220,14 @@ class Matcher:
     def _zoom(self, scales: Scales) -> float:
         return self._distance * working_zoom(self.templates, scales)
 
-    def _begin(self, image: Image, scales: Scales, progress: Progress) -> Search:
+    def _begin(self, image: Image, scales: Scales, progress: Progress, like: np.ndarray | None = None) -> Search:
         zoom = self._zoom(scales)
         if zoom not in self._sweeps:
             patterns = [Pattern.of([ring * zoom for ring in study.rings]) for study in self.studies()]
             self._sweeps[zoom] = [Sweep(pattern, self.ranges) for pattern in patterns]
         contrasts = np.array([study.contrast for study in self.studies()])
         agreed = (contrasts @ contrasts.T >= 0).all()
-        view = View.of(image, zoom, contrasts.sum(0) * agreed, part(progress, _TASK, 0, 0.25))
+        view = View.of(image, zoom, contrasts.sum(0) * agreed, part(progress, _TASK, 0, 0.25), like)
         search = Search(view, self._sweeps[zoom], self.method)
         search.propose(scales, None, True, part(progress, _TASK, 0.25, 1))
         return search

@@ -23,12 +23,14 @@ class Partition:
     labels: np.ndarray  # of each curvelet: a candidate, or NOISE
 
     @classmethod
-    def greedy(cls, candidates: Candidates, verdicts: np.ndarray, curvelets: Curvelets) -> Partition:
-        """The best candidate first, then each next best that still pays for itself."""
+    def greedy(
+        cls, candidates: Candidates, verdicts: np.ndarray, curvelets: Curvelets, exchanges: bool = False
+    ) -> Partition:
+        """The best candidate first, then each next best that still pays for itself. A chain needs `exchanges`."""
         odds, claims = log_odds(verdicts), candidates.claims(curvelets)
         order = np.argsort(-odds, kind="stable")
         perimeter = np.median(candidates.lengths[order[: max(1, (odds > 0).sum())]]) if len(order) else 1.0
-        posterior = posterior_of(candidates, odds, claims, curvelets, float(perimeter))
+        posterior = posterior_of(candidates, odds, claims, curvelets, float(perimeter), exchanges)
         return cls(candidates, claims, odds, posterior, sampler.greedy(posterior, order))
 
     def sampled(self, sweeps: int, rng: np.random.Generator) -> Partition:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from unclump.compiled import kernel
 from unclump.contours.pattern import POINTS, flipped
 from unclump.contours.template import Ranges
 
@@ -62,7 +62,7 @@ def are_new(outlines: np.ndarray, tolerance: float, known: int = 0) -> np.ndarra
     return _are_new(np.ascontiguousarray(outlines), tolerance, known) if len(outlines) else np.zeros(0, bool)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _are_new(outlines: np.ndarray, tolerance: float, known: int) -> np.ndarray:
     count = len(outlines)
     extents = np.full((count, len(_SIDES) + 2), -1e18)

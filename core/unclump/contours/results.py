@@ -52,9 +52,7 @@ def detections_of(
         for n, kind in enumerate(found.kinds)
     ]
     layers = layering(objects, search.view, image.rect)
-    clumps = _clumps(len(objects), layers.touching)
-    sureness = np.ones(clumps.max(initial=-1) + 1)
-    np.multiply.at(sureness, clumps, scores)
+    clumps, sureness = clumps_of(layers.touching, scores)
     sizes = np.array([study.template.size for study in studies])[found.kinds]
     return Detections(
         centres=shapely.get_coordinates(shapely.centroid(layers.regions)),
@@ -77,11 +75,14 @@ def detections_of(
     )
 
 
-def _clumps(count: int, touching: np.ndarray) -> np.ndarray:
-    """A number for each object, from 0, that those which touch share. SciPy's search would slow the start."""
-    roots = np.arange(count)
+def clumps_of(touching: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A number for each object, from 0, that those which touch share; and each clump's sureness."""
+    roots = np.arange(len(scores))  # SciPy's search would slow the start
     while len(touching) and (roots[touching[:, 0]] != roots[touching[:, 1]]).any():
         np.minimum.at(roots, roots[touching].ravel(), roots[touching].min(1).repeat(2))
         while (roots != roots[roots]).any():
             roots = roots[roots]
-    return np.unique(roots, return_inverse=True)[1]
+    clumps = np.unique(roots, return_inverse=True)[1]
+    sureness = np.ones(clumps.max(initial=-1) + 1)
+    np.multiply.at(sureness, clumps, scores)
+    return clumps, sureness

@@ -10,8 +10,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from unclump.compiled import kernel
 from unclump.contours.grid import Targets
 
 SLACK = 3e-3  # lets a spline miss its anchors a little, where two of them nearly meet
@@ -58,7 +58,7 @@ def carrying(anchors: np.ndarray, points: np.ndarray) -> np.ndarray:
     return np.linalg.solve(system, np.hstack([_kernel(points, anchors), _affine(points)]).T).T[:, :-3]
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def fit(
     starts: np.ndarray,
     normals: np.ndarray,
@@ -103,7 +103,7 @@ def fit(
     return fitted
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _pair(
     points: np.ndarray,
     normals: np.ndarray,
@@ -138,7 +138,7 @@ def _pair(
     return found
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _assign(
     found: np.ndarray, partners: np.ndarray, affinities: np.ndarray, loads: np.ndarray, annealing: Annealing
 ) -> None:
@@ -161,7 +161,7 @@ def _assign(
                     affinities[i, n] *= scales[i] / loads[partners[i, n]]
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _pull(
     points: np.ndarray,
     found: np.ndarray,
@@ -184,7 +184,7 @@ def _pull(
         ways[i] = way * (1 / np.sqrt(way.real**2 + way.imag**2)) if way.real**2 + way.imag**2 > 1e-24 else 1.0
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _solve(
     start: np.ndarray,
     moved: np.ndarray,

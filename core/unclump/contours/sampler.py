@@ -10,7 +10,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from unclump.compiled import kernel
 
 NOISE = -1
 _HOT, _COLD = 0.3, 0.005
@@ -51,7 +52,7 @@ class _State(NamedTuple):
     counts: np.ndarray  # of each candidate's curvelets
 
 
-@njit(cache=True, nogil=True, forceinline=True, _nrt=False)
+@kernel(forceinline=True, _nrt=False)
 def _gain(posterior: Posterior, curvelet: int, label: int) -> float:
     gains, value = posterior.gains, 0.0 if label == NOISE else -np.inf
     for n in range(gains.starts[curvelet], gains.starts[curvelet + 1]):
@@ -60,7 +61,7 @@ def _gain(posterior: Posterior, curvelet: int, label: int) -> float:
     return value
 
 
-@njit(cache=True, nogil=True, forceinline=True, _nrt=False)
+@kernel(forceinline=True, _nrt=False)
 def _price(posterior: Posterior, counts: np.ndarray, candidate: int) -> float:
     """What a candidate costs beside the other objects."""
     clashes, price = posterior.clashes, posterior.costs[candidate]
@@ -70,7 +71,7 @@ def _price(posterior: Posterior, counts: np.ndarray, candidate: int) -> float:
     return price
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@kernel(_nrt=False)
 def _relabel(posterior: Posterior, state: _State, curvelets: np.ndarray, labels: np.ndarray, count: int) -> float:
     """Swap the first `count` labels with those curvelets' own, and return the change in energy."""
     change, bonds = 0.0, posterior.bonds
@@ -95,7 +96,7 @@ def _relabel(posterior: Posterior, state: _State, curvelets: np.ndarray, labels:
     return change
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def greedy(posterior: Posterior, order: np.ndarray) -> np.ndarray:
     """Labels from letting each candidate in turn take the curvelets that it fits best, if that lowers the energy."""
     claims, nodes = posterior.claims, len(posterior.gains.starts) - 1
@@ -112,7 +113,7 @@ def greedy(posterior: Posterior, order: np.ndarray) -> np.ndarray:
     return state.labels
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def margins(posterior: Posterior, labels: np.ndarray) -> np.ndarray:
     """For each candidate, how much lower the energy is with it than without it, while the other objects stay."""
     counts, gains = np.bincount(labels + 1, minlength=len(posterior.costs) + 1)[1:], posterior.gains
@@ -127,7 +128,7 @@ def margins(posterior: Posterior, labels: np.ndarray) -> np.ndarray:
     return result
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@kernel(_nrt=False)
 def _cluster(
     posterior: Posterior, state: _State, heat: float, rng: np.random.Generator, work: np.ndarray, marked: np.ndarray
 ) -> tuple[int, float]:
@@ -166,7 +167,7 @@ def _cluster(
     return count * (new != old), np.log(odds)
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@kernel(_nrt=False)
 def _exchange(
     posterior: Posterior, state: _State, heat: float, rng: np.random.Generator, work: np.ndarray, marked: np.ndarray
 ) -> tuple[int, float]:
@@ -210,7 +211,7 @@ def _exchange(
     return count * _leads_back(state, members, labels, count, (first, second, third)), odds
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@kernel(_nrt=False)
 def _leads_back(
     state: _State, members: np.ndarray, labels: np.ndarray, count: int, turned: tuple[int, int, int]
 ) -> bool:
@@ -230,7 +231,7 @@ def _leads_back(
     return exact
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def walk(
     posterior: Posterior, labels: np.ndarray, heats: np.ndarray, steps: int, exchanges: float, rng: np.random.Generator
 ) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -20,7 +20,8 @@ from unclump.contours.scales import Scales
 from unclump.contours.sweep import Sweep
 from unclump.contours.view import View
 from unclump.contours.voting import curvelet_votes
-from unclump.progress import Progress, each, part
+from unclump.parallel import batches, shared
+from unclump.progress import Progress, part
 
 _TRIES = 9  # proposals in a round, for each outline's length of unexplained edge
 _FEWEST = 40
@@ -29,7 +30,7 @@ _HOPELESS = -5.0  # log odds
 _CLAIMED = 0.12  # the weight of a curvelet that an object owns
 _LEEWAY = 1.06  # by which a fit may pass the ends of a range
 _SWOLLEN = 2.0  # the most that a fit's area may differ from that of the shape at rest
-_AT_ONCE = 400  # outlines
+_AT_ONCE = 96  # outlines
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,8 @@ class Search:
 
     @property
     def candidates(self) -> Candidates:
-        self._parts = [Candidates.joined(self._parts)]
+        if len(self._parts) > 1:
+            self._parts = [Candidates.joined(self._parts)]
         return self._parts[0]
 
     @cached_property
@@ -120,14 +122,19 @@ class Search:
         """Fit outlines, judge those that are new and within the ranges, and keep those that have some hope."""
         pattern, targets, outlines = self.sweeps[kind].pattern, self.view.curvelets.sparse_targets, starts.copy()
         targets = targets._replace(owners=labels[targets.owners])
-        for some in _batches(len(starts) * self.method.fitted, part(progress, "Fitting", 0, 0.5)):
+
+        def fit(some: slice) -> None:
             outlines[some] = fitted(pattern, starts[some], hands[some], targets, selves[some], annealing)
+
+        def judge(some: slice) -> Candidates:
+            judged = Candidates.judged(self.view, kind, pattern, outlines[some], hands[some])
+            return judged.take(judged.verdicts[:, 0] > _HOPELESS)
+
+        shared(fit, batches(len(starts) * self.method.fitted, _AT_ONCE), "", part(progress, "Fitting", 0, 0.5))
         kept = self._within_ranges(kind, outlines, hands)
         kept[kept] = self._untried(kind, outlines[kept], _SAME)
         outlines, hands = outlines[kept], hands[kept]
-        for some in _batches(len(outlines), part(progress, "Judging", 0.5, 1)):
-            judged = Candidates.judged(self.view, kind, pattern, outlines[some], hands[some])
-            self._parts.append(judged.take(judged.verdicts[:, 0] > _HOPELESS))
+        self._parts += shared(judge, batches(len(outlines), _AT_ONCE), "", part(progress, "Judging", 0.5, 1))
 
     def _within_ranges(self, kind: int, outlines: np.ndarray, hands: np.ndarray) -> np.ndarray:
         pattern, ranges = self.sweeps[kind].pattern, self.sweeps[kind].ranges
@@ -142,8 +149,3 @@ class Search:
         new = are_new(np.vstack([earlier, outlines]), tolerance, len(earlier))[len(earlier) :]
         self._tried[kind, tolerance] = np.vstack([earlier, outlines[new]])
         return new
-
-
-def _batches(count: int, progress: Progress) -> Iterator[slice]:
-    """At least one, though it be empty."""
-    return each([slice(n, min(n + _AT_ONCE, count)) for n in range(0, max(1, count), _AT_ONCE)], "Matching", progress)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import cv2
 import numpy as np
-from numba import njit
 
+from unclump.compiled import kernel
 from unclump.contours.edges import Plane
 from unclump.image import by_fours
 from unclump.rings import rect_around, smoothed, to_points, unit
@@ -36,7 +36,7 @@ def snapped(ring: np.ndarray, maps: np.ndarray, reach: float) -> tuple[np.ndarra
     return smoothed(offsets[path], 0.8) * normals, strengths[np.arange(len(ring)), path]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _best_path(gains: np.ndarray) -> np.ndarray:
     """The column of each row that gives the greatest sum, less the cost of moving between them."""
     count, width = gains.shape

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
+from unclump.compiled import kernel
 from unclump.contours.edges import Plane
 from unclump.contours.pattern import POINTS, Pattern
 from unclump.contours.view import USUAL_SIZE, View
@@ -51,7 +51,7 @@ def strips_of(view: View, pattern: Pattern, outlines: np.ndarray, hands: np.ndar
     return strips, looks
 
 
-@njit(cache=True, nogil=True, fastmath=True, forceinline=True, _nrt=False)
+@kernel(fastmath=True, forceinline=True, _nrt=False)
 def _read(maps: np.ndarray, place: complex, values: np.ndarray) -> bool:
     """Fill in the planes at a place, or zeros, and say whether it is in the image."""
     x, y = min(max(int(place.real), 0), maps.shape[1] - 2), min(max(int(place.imag), 0), maps.shape[0] - 2)
@@ -64,7 +64,7 @@ def _read(maps: np.ndarray, place: complex, values: np.ndarray) -> bool:
     return bool(within)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _sample(
     maps: np.ndarray,
     colours: np.ndarray,
@@ -120,7 +120,7 @@ def _sample(
     return looks
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _compare(tints: np.ndarray, span: float, strip: np.ndarray, look: np.ndarray) -> None:
     """Find a candidate's colours where its edge shows, and how each point's differ from them."""
     total, contrast = 0.0, 0.0

@@ -10,14 +10,15 @@ from functools import cached_property
 
 import cv2
 import numpy as np
-from numba import njit
 
+from unclump.compiled import kernel
 from unclump.contours.curvelets import Curvelets
 from unclump.contours.pattern import POINTS, Pattern, flipped
 from unclump.contours.poses import Proposals, distinct_poses
 from unclump.contours.scales import Scales, steps_of
 from unclump.contours.template import Ranges
-from unclump.progress import Progress, each
+from unclump.parallel import shared
+from unclump.progress import Progress
 
 _WAYS = 24  # maps of edges; one more is of where objects lie
 # The step in scale, and the share of an outline that must lie on edges. Bent shapes have many more poses.
@@ -74,8 +75,8 @@ class Sweep:
         weights = curvelets.weights * free[curvelets.numbers]
 
         step, least = _BENT if len(hands) > straight else _STIFF
-        parts = []
-        for scale in each(steps_of(scales, step).tolist(), "Voting", progress):
+
+        def at(scale: float) -> Proposals:
             cell = self._cell * scale
             height, width = (int(side / cell) + 2 for side in body.shape)
             maps = np.zeros((_WAYS + 1, height + 2 * pad, width + 2 * pad + _RUN), np.uint8)
@@ -95,11 +96,12 @@ class Sweep:
             _, rows, columns = (axis[order] for axis in np.nonzero(peaks))
             chosen = poses[peaks][order]
             placed = outlines[chosen] * scale + ((columns + 1j * rows) * cell)[:, None]
-            parts.append(Proposals(placed, hands[chosen], best[peaks][order] / (255 * offsets.shape[1])))
-        return Proposals.joined(parts)
+            return Proposals(placed, hands[chosen], best[peaks][order] / (255 * offsets.shape[1]))
+
+        return Proposals.joined(shared(at, steps_of(scales, step).tolist(), "Voting", progress))
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _spread(points: np.ndarray, normals: np.ndarray, weights: np.ndarray, maps: np.ndarray) -> np.ndarray:
     """Mark the cells and ways near each edge point, and return the mass of edge in each cell."""
     mass = np.zeros(maps.shape[1:], np.float32)
@@ -120,7 +122,7 @@ def _spread(points: np.ndarray, normals: np.ndarray, weights: np.ndarray, maps: 
     return mass
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _sum(maps: np.ndarray, offsets: np.ndarray, groups: np.ndarray, worth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each group and cell, the greatest sum of the maps at a pose's offsets, and that pose."""
     height, width = worth.shape

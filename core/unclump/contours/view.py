@@ -59,8 +59,18 @@ class View:
     zooms: tuple[float, float]  # across and down
 
     @classmethod
-    def of(cls, image: Image, zoom: float, contrast: np.ndarray, progress: Progress = silent) -> View:
-        """`contrast` is the change in colour from around an object to inside it, or zeros."""
+    def of(
+        cls,
+        image: Image,
+        zoom: float,
+        contrast: np.ndarray,
+        progress: Progress = silent,
+        like: np.ndarray | None = None,
+    ) -> View:
+        """`contrast` is the change in colour from around an object to inside it, or zeros.
+
+        A tile is exposed `like` a sample of its whole image.
+        """
         width, height = max(2, round(image.width * zoom)), max(2, round(image.height * zoom))
         if width * height > MAX_WORKING_PIXELS:
             raise UnclumpError(
@@ -68,8 +78,9 @@ class View:
                 f"at the working scale, and the limit is {MAX_WORKING_PIXELS:,} pixels"
             )
         pixels = three_colours(image.resized(width, height))
-        gains = channel_gains([pixels])
-        levels = normalised(pixels, gains, image.dtype.kind != "f")
+        like = pixels if like is None else three_colours(like)
+        gains = channel_gains([like])
+        levels = normalised(pixels, gains, image.dtype.kind != "f", like)
         polarity = contrast * gains / (np.linalg.norm(contrast * gains) + 1e-30)
         span = float(pixels[::4, ::4].std((0, 1)).sum() / (levels[::4, ::4].std((0, 1)).sum() + 1e-9)) + 1e-30
         maps = edge_maps(edge_weights(), levels, polarity, progress)

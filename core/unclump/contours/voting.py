@@ -11,13 +11,14 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numba import njit
 
+from unclump.compiled import kernel
 from unclump.contours.curvelets import Curvelets
 from unclump.contours.pattern import POINTS, Pattern, flipped
 from unclump.contours.poses import Proposals, distinct_poses
 from unclump.contours.scales import Scales, steps_of
 from unclump.contours.template import Ranges
+from unclump.parallel import shared
 from unclump.rings import inward, rect_around
 
 _ERROR = 1.0  # b, in working pixels
@@ -53,8 +54,8 @@ def curvelet_votes(
     hands = distinct_poses(pattern.points, ranges, 0.25, 0.05 * pattern.size)[1]
     # A symmetric shape need only be slid along one period.
     share = max(1 / 12, (hands > 0).sum() / 36) if ranges.swing >= np.pi else 1.0
-    parts = []
-    for hand in np.unique(hands).tolist():
+
+    def voted(hand: float) -> Proposals:
         track = _track(flipped(pattern.rings[0], hand)[:: int(hand)])
         starts = (np.arange(0, share, 1.5 / POINTS) * len(track.points)).astype(np.int64)
         cell = _PLACE_CELL * pattern.size * float(np.sqrt(scales[0] * scales[1]))
@@ -63,8 +64,9 @@ def curvelet_votes(
         best = np.flatnonzero(sums)
         best = best[np.argsort(-sums[best], kind="stable")[:count]]
         outlines = poses[best, :1] * flipped(pattern.points, hand) + poses[best, 1:]
-        parts.append(Proposals(outlines, np.full(len(best), hand), sums[best] / np.abs(poses[best, 0])))
-    return Proposals.joined(parts)
+        return Proposals(outlines, np.full(len(best), hand), sums[best] / np.abs(poses[best, 0]))
+
+    return Proposals.joined(shared(voted, np.unique(hands).tolist()))
 
 
 def _track(ring: np.ndarray) -> _Track:
@@ -82,7 +84,7 @@ def _track(ring: np.ndarray) -> _Track:
     )
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy", forceinline=True, _nrt=False)
+@kernel(fastmath=True, error_model="numpy", forceinline=True, _nrt=False)
 def _landing(track: _Track, place: complex, normal: complex) -> tuple[complex, float]:
     """The point of the template's edge nearest to a place, and its distance: 99 if there is none that faces so."""
     x, y = int(place.real - track.corner.real + 0.5), int(place.imag - track.corner.imag + 0.5)
@@ -94,7 +96,7 @@ def _landing(track: _Track, place: complex, normal: complex) -> tuple[complex, f
     return place - depth * track.normals[nearest], abs(depth) if facing else 99.0
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy", _nrt=False)
+@kernel(fastmath=True, error_model="numpy", _nrt=False)
 def _joint_pose(
     voters: _Voters, members: np.ndarray, count: int, track: _Track, factor: complex, shift: complex
 ) -> tuple[complex, complex, float]:
@@ -118,7 +120,7 @@ def _joint_pose(
     return factor, shift, error / (3 * count)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _vote(
     voters: _Voters,
     track: _Track,

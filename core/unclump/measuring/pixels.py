@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
+from unclump.compiled import kernel
 from unclump.detections import Detections, Outlines
 from unclump.geometry import Rect, values_at
 from unclump.image import Image
@@ -54,7 +54,7 @@ def _spans_in(outlines: Outlines, rect: Rect) -> np.ndarray:
     return spans
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _spans(
     vertices: np.ndarray, ring_starts: np.ndarray, object_starts: np.ndarray, width: int, height: int, spans: np.ndarray
 ) -> int:
@@ -85,7 +85,7 @@ def _spans(
     return count
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _add_up(pixels: np.ndarray, spans: np.ndarray, sums: np.ndarray) -> None:
     for span in range(len(spans)):
         for channel in range(pixels.shape[2]):
@@ -98,7 +98,7 @@ def _add_up(pixels: np.ndarray, spans: np.ndarray, sums: np.ndarray) -> None:
             sums[1, spans[span, 0], channel] += count
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _paint(labels: np.ndarray, spans: np.ndarray, centres: np.ndarray) -> None:
     for span in range(len(spans)):
         own, y = spans[span, 0], spans[span, 1]

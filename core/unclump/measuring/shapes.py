@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from unclump.compiled import kernel
 from unclump.detections import Outlines
 
 
@@ -38,7 +38,7 @@ def shapes_of(outlines: Outlines, pixel: tuple[float, float] = (1.0, 1.0)) -> Sh
     return Shapes(np.maximum(area, 0), perimeter, widest, narrowest, np.degrees(turn).round(6) % 180)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _sums(vertices: np.ndarray, ring_starts: np.ndarray, object_starts: np.ndarray) -> np.ndarray:
     """The integrals of 1, x, y, xx, xy and yy, by Green's theorem; the perimeter; and both Feret diameters."""
     sums, ring_sums = np.zeros((len(object_starts) - 1, 9)), np.zeros(6)
@@ -66,7 +66,7 @@ def _sums(vertices: np.ndarray, ring_starts: np.ndarray, object_starts: np.ndarr
     return sums
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _ferets(ring: np.ndarray) -> tuple[float, float]:
     """Wraps the convex hull edge by edge. The least width lies across an edge, and the greatest ends at a corner."""
     start = 0

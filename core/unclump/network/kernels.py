@@ -12,9 +12,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
+
+from unclump.compiled import kernel
 
 # One tile of sums must stay in the processor's vector registers.
 _CPU = binding.get_host_cpu_features()
@@ -85,7 +87,7 @@ def _product(_context: Any, a: Any, b: Any, start: Any, out: Any, counts: Any, f
     return types.void(a, b, start, out, counts, types.float32), generate
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _aligned(size: int) -> np.ndarray:
     """An unfilled array that starts on a cache line, so that no vector straddles two."""
     store = np.empty(size + 16, np.float32)
@@ -93,7 +95,7 @@ def _aligned(size: int) -> np.ndarray:
     return store[skip : skip + size]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def bordered(batch: int, height: int, width: int, channels: int) -> np.ndarray:
     """An unfilled array with its border zeroed."""
     out = _aligned(batch * (height + 2) * (width + 2) * channels).reshape(batch, height + 2, width + 2, channels)
@@ -101,7 +103,7 @@ def bordered(batch: int, height: int, width: int, channels: int) -> np.ndarray:
     return out
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def convolve(x: np.ndarray, weights: np.ndarray, bias: np.ndarray, floor: float) -> np.ndarray:
     """max(floor, bias + x * weights), for weights (k, k, in, out) with k 1 or 3.
 
@@ -129,7 +131,7 @@ def convolve(x: np.ndarray, weights: np.ndarray, bias: np.ndarray, floor: float)
     return out
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _winograd(x: np.ndarray, weights: np.ndarray, bias: np.ndarray, floor: float, out: np.ndarray) -> None:
     """A 3x3 convolution in half the multiplications, by Winograd's F(4, 3) along the rows (Lavin and Gray 2016).
 
@@ -175,7 +177,7 @@ def _winograd(x: np.ndarray, weights: np.ndarray, bias: np.ndarray, floor: float
                         _product((_UNMIX, 12 * i, 6, 1, 12), right, (bias, c, 0), into, (2, 6), floor)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def weight_gradient(x: np.ndarray, slope: np.ndarray, out: np.ndarray) -> None:
     """Add the gradient of `convolve`'s weights to `out`. The inputs must be a multiple of 8."""
     batch, rows, columns, _ = x.shape
@@ -198,7 +200,7 @@ def weight_gradient(x: np.ndarray, slope: np.ndarray, out: np.ndarray) -> None:
                         )
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def gate(slope: np.ndarray, out: np.ndarray, floor: float, bias_gradient: np.ndarray) -> None:
     """Zero the slope wherever `convolve` met its floor, and add what is left to the bias's gradient."""
     channels = out.shape[3]
@@ -210,7 +212,7 @@ def gate(slope: np.ndarray, out: np.ndarray, floor: float, bias_gradient: np.nda
             bias_gradient[c] += kept
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def shrink(x: np.ndarray, factor: float) -> np.ndarray:
     """`factor` times the sum of each 2x2 block."""
     batch, rows, columns, channels = x.shape
@@ -224,7 +226,7 @@ def shrink(x: np.ndarray, factor: float) -> np.ndarray:
     return out
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def grow(small: np.ndarray, factor: float, onto: np.ndarray) -> np.ndarray:
     """`onto` plus `factor` times `small` at twice its size: the transpose of `shrink`."""
     batch, rows, columns, channels = onto.shape
@@ -237,7 +239,7 @@ def grow(small: np.ndarray, factor: float, onto: np.ndarray) -> np.ndarray:
     return out
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def fold(planes: np.ndarray, channels: int) -> np.ndarray:
     """Plain (batch, height, width, c) images at half size, each 2x2 block as 4c of `channels` channels."""
     batch, height, width, given = planes.shape
@@ -252,7 +254,7 @@ def fold(planes: np.ndarray, channels: int) -> np.ndarray:
     return out
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def scatter(onto: np.ndarray, cells: np.ndarray, shares: np.ndarray, rows: np.ndarray) -> None:
     """Add each of `rows`, in its shares, to the rows of `onto` that are its cells."""
     for point in range(len(rows)):

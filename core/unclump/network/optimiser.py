@@ -7,9 +7,10 @@ directions. Turning the gradient along each of its axes (taps, inputs, outputs) 
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
+from unclump.compiled import kernel
 from unclump.network.trunk import Weights
+from unclump.parallel import shared
 
 _MOMENTUM = 0.95
 _SQUARE_MOMENTUM = 0.99
@@ -24,17 +25,21 @@ class Optimiser:
     def __init__(self, weights: Weights, decay: float = 0.0) -> None:
         self.weights, self._decay, self._steps = weights, decay, 0
         self._layers = {name: _Layer(array) for name, array in weights.items()}
+        self._largest_first = sorted(weights, key=lambda name: -weights[name].size)
 
     def step(self, slopes: Weights, rate: float) -> None:
         """One step, in which no weight moves much more than `rate`."""
         self._steps += 1
-        for name, layer in self._layers.items():
+
+        def update(name: str) -> None:
             array = self.weights[name]
-            move = layer.move(slopes[name], self._steps).reshape(array.shape)
+            move = self._layers[name].move(slopes[name], self._steps).reshape(array.shape)
             if array.ndim == 4 and self._decay:
                 array *= 1 - rate * self._decay
             move *= rate * (_HEAD_RATE if array.ndim == 2 else 1)
             array -= move
+
+        shared(update, self._largest_first)
 
 
 class _Layer:
@@ -74,7 +79,7 @@ def _turned(array: np.ndarray, axes: list[np.ndarray]) -> np.ndarray:
     return (taps.T @ turned.reshape(len(taps), -1)).reshape(array.shape)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _adam(slope: np.ndarray, mean: np.ndarray, square: np.ndarray, step: int) -> None:
     """Update the running means, and replace the slope by the move."""
     quick = np.float32((1 - _MOMENTUM) / (1 - _MOMENTUM**step))

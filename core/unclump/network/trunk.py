@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unclump.network import kernels
+from unclump.parallel import shared
 
 Weights = dict[str, np.ndarray]
 Tape = list[tuple[np.ndarray, np.ndarray]]
@@ -66,7 +67,7 @@ def run(layers: Sequence[Layer], weights: Weights, planes: np.ndarray, tape: Tap
 
 def gradient(layers: Sequence[Layer], weights: Weights, tape: Tape, slope: np.ndarray) -> Weights:
     """The slope of a loss at every weight, from its slope at the features, which is used up."""
-    slopes, skips = {}, []
+    slopes, skips, behind = {}, [], []
     for layer, (x, out) in zip(reversed(layers), reversed(tape), strict=True):
         name = layer.name
         if name.startswith("up"):
@@ -74,10 +75,11 @@ def gradient(layers: Sequence[Layer], weights: Weights, tape: Tape, slope: np.nd
             slope = kernels.shrink(slope, 1.0)
         slopes[name], slopes[f"{name}_bias"] = np.zeros_like(weights[name]), np.zeros_like(weights[f"{name}_bias"])
         kernels.gate(slope, out, layer.floor, slopes[f"{name}_bias"])
-        kernels.weight_gradient(x, slope, slopes[name])
+        behind.append((x, slope, slopes[name]))
         if layer != layers[0]:
             turned = np.ascontiguousarray(weights[name][::-1, ::-1].swapaxes(2, 3))
             slope = kernels.convolve(slope, turned, np.zeros(layer.inputs, np.float32), -np.inf)
         if name.startswith("down"):
             slope = kernels.grow(slope, 0.25, skips.pop())
+    shared(lambda arrays: kernels.weight_gradient(*arrays), behind)
     return slopes

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numba import njit
 
+from unclump.compiled import kernel
 from unclump.regions.survey import soft_bins
 from unclump.regions.tree import Pool, accumulated
 
@@ -44,7 +44,7 @@ def depths(pool: Pool, levels: np.ndarray) -> np.ndarray:
     return _depths(pool.parent, pool.level, summits[:-1].astype(np.int32))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _depths(parent: np.ndarray, level: np.ndarray, summits: np.ndarray) -> np.ndarray:
     lowest = level.copy()
     for i in range(len(parent)):
@@ -92,7 +92,7 @@ def boundaries(pool: Pool, levels: np.ndarray, shape: Moments) -> np.ndarray:
     return np.hstack([_shares(part) for part in np.split(counts, [_DROP_BINS, 2 * _DROP_BINS], 1)])
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _walk_boundaries(
     parent: np.ndarray, level: np.ndarray, owner: np.ndarray, lowest: np.ndarray, drops: np.ndarray, frames: np.ndarray
 ) -> np.ndarray:

@@ -10,12 +10,14 @@ from unclump.detections import Detections, Outlines
 from unclump.exposure import is_blank
 from unclump.geometry import DIRECTIONS, RAYS, Rect
 from unclump.image import Image
-from unclump.progress import Progress, each, silent
+from unclump.parallel import shared
+from unclump.progress import Progress, part, silent
 from unclump.regions.inference import best_labelling, margins
 from unclump.regions.model import Model
-from unclump.regions.novelty import flag_for
+from unclump.regions.novelty import BLANK, flag_for
 from unclump.regions.outlines import snapped
 from unclump.regions.survey import Survey
+from unclump.regions.view import View
 
 _MARGIN_ODDS = 1.5  # the log odds that a clump's size gains for each unit of the SVM's margin
 
@@ -52,32 +54,42 @@ def choose(model: Model, survey: Survey, core: Rect) -> Found:
 
 def detect(image: Image, model: Model, progress: Progress = silent) -> Detections:
     """Every object that the model finds in the image."""
-    view, parts, searched = model.viewer.look(image), [_NOTHING], []
-    image = image.scene
-    for tile, core in each(list(view.tiles()), "Counting", progress):
-        if not is_blank(tile.colours):
-            found = choose(model, model.surface.survey(tile), core)
-            searched.append(tile)
-            parts.append(found._replace(centres=tile.to_image(found.centres)))
-    found = Found(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def search(piece: tuple[View, Rect]) -> Found | None:
+        tile, core = piece
+        if is_blank(tile.colours):
+            return None
+        found = choose(model, model.surface.survey(tile), core)
+        return found._replace(centres=tile.to_image(found.centres), rays=found.rays / tile.scale.mean())
+
+    parts, flag, done = [_NOTHING], BLANK, 0.0
+    for band, own, share in model.viewer.bands(image):
+        tiles = list(band.tiles(own))
+        results = shared(search, tiles, "Counting", part(progress, "Counting", done, done := share))
+        parts += filter(None, results)
+        if flag and (searched := [tile for (tile, _), found in zip(tiles, results, strict=True) if found]):
+            flag = flag_for(searched, model.looks)
+    found, image = Found(*map(np.concatenate, zip(*parts, strict=True))), image.scene
+    del parts
 
     last = np.array([image.width, image.height]) - 1
     centres = np.clip(found.centres, 0, last)
     keep = model.viewer.camera.counts(centres)
     _, firsts, clumps = np.unique(np.cumsum(found.leads)[keep], return_index=True, return_inverse=True)
-    rays = snapped(image, found.centres[keep], found.rays[keep] / view.scale.mean())
-    rings = found.centres[keep, None] + rays[..., None] * DIRECTIONS
+    rays = snapped(image, found.centres[keep], found.rays[keep])
+    rings = rays[..., None] * DIRECTIONS
+    rings += found.centres[keep, None]
     return Detections(
         centres=centres[keep],
         scores=(found.support * found.sureness)[keep],
         classes=found.classes[keep],
         frames=np.full(len(clumps), image.frame),
-        outlines=Outlines.from_array(np.clip(rings, -0.5, last + 0.5)),
+        outlines=Outlines.from_array(np.clip(rings, -0.5, last + 0.5, out=rings)),
         clumps=clumps,
         clump_sureness=found.sureness[keep][firsts],
         class_names=model.class_names,
         pixel_size_um=image.pixel_size_um,
         trained=model.trained,
         searched=model.viewer.camera.region,
-        flag=flag_for(searched, model.looks),
+        flag=flag,
     )

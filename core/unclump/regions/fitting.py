@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from unclump.errors import UnclumpError
 from unclump.evaluation import Score, match, total
 from unclump.geometry import Rect, values_at
 from unclump.network.trunk import Weights
+from unclump.parallel import shared
 from unclump.progress import Progress, each, part
 from unclump.regions import ssvm
 from unclump.regions.detection import choose
@@ -65,9 +67,9 @@ def fit_learned(run: Run, rays: Sequence[np.ndarray]) -> Model:
         weights: Weights, pieces: list[Piece], enough: int, progress: Progress, piles: Sequence[Lesson] = ()
     ) -> Model:
         surface = LearnedSurface(weights)
-        some = each(_with_about(enough, pieces, run.rng), "", progress)
-        samples = [_sample(piece, surface.survey(piece.view)) for piece in some]
-        tuples = fit_tuples(samples + [_crop_sample(surface, crop) for crop in piles], _ADAPTING, run.rng, model.tuples)
+        some = _with_about(enough, pieces, run.rng)
+        samples = shared(lambda piece: _sample(piece, surface.survey(piece.view)), some, "", progress)
+        tuples = fit_tuples(samples + shared(partial(_crop_sample, surface), piles), _ADAPTING, run.rng, model.tuples)
         return replace(model, surface=surface, tuples=tuples, bias=ssvm.counting_bias(samples, tuples, model.bias))
 
     learn, check = hold_out(run.pieces, upright)
@@ -130,12 +132,13 @@ def _crop_sample(surface: LearnedSurface, crop: Lesson) -> ssvm.Sample:
 
 def _scored(model: Model, pieces: list[Piece]) -> Score:
     """The model's score on the known parts of some pieces. A pair across the edge goes where its dot is."""
-    scores = []
-    for piece in pieces:
+
+    def scored(piece: Piece) -> Score:
         found, sizes = choose(model, model.surface.survey(piece.view), piece.view.rect).centres, piece.view.sizes
         radius = model.viewer.working_diameter / 2 * (1 if sizes is None else values_at(sizes, piece.dots))
         partners, taught = match(found, piece.dots, radius), piece.teaches(piece.dots)
         matched, true = int((partners[taught] >= 0).sum()), int(taught.sum())
         count = matched + int(piece.teaches(np.delete(found, partners[partners >= 0], 0)).sum())
-        scores.append(Score(1, count, true, matched, abs(count - true)))
-    return total(scores)
+        return Score(1, count, true, matched, abs(count - true))
+
+    return total(shared(scored, pieces))

@@ -9,13 +9,14 @@ from __future__ import annotations
 from typing import Literal
 
 import numpy as np
-from numba import njit
+
+from unclump.compiled import kernel
 
 Penalty = Literal["scaled", "unscaled"]
 _DOMINANT = 1e6  # makes the smallest step of loss outweigh any difference of scores
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def best_labelling(parent: np.ndarray, scores: np.ndarray) -> np.ndarray:
     """The labelling of greatest total score (equations 1 and 7): a region's best label against its children's sum."""
     labels, below = np.zeros(len(parent), np.int64), np.zeros(len(parent))

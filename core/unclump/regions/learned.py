@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
-from numba import njit
 
+from unclump.compiled import kernel
 from unclump.geometry import values_at
 from unclump.network.trunk import Weights
 from unclump.regions import ssvm
@@ -144,7 +144,7 @@ def _features(pool: Pool, moments: np.ndarray) -> np.ndarray:
     )
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _catchments(
     smooth: np.ndarray, heights: np.ndarray, owner: np.ndarray, regions: int
 ) -> tuple[np.ndarray, np.ndarray]:

@@ -57,8 +57,6 @@ def looks_of(views: Iterable[View]) -> np.ndarray | None:
 
 def flag_for(tiles: Sequence[View], known: np.ndarray | None) -> str:
     """For an image with these tiles that are not blank. It is unlike if none of its larger ones is like."""
-    if not tiles:
-        return BLANK
     largest = max(tile.colours.size for tile in tiles)
     looks = (look_of(tile) for tile in tiles if 2 * tile.colours.size >= largest)
     if known is None or any(np.linalg.norm(known - look, axis=1).min() <= 1 for look in looks):

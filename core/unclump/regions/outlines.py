@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
 
+from unclump.compiled import kernel
 from unclump.geometry import DIRECTIONS, Rect
 from unclump.image import Image
+from unclump.parallel import shared
 
 _BLOCK = 2048  # pixels a side; one block and its surroundings are in memory at once
 _STEPS = 5  # places tried on each side of a ray's tip
@@ -18,15 +19,18 @@ _SMOOTH = 1.5  # the cost of two neighbouring rays moving that much apart
 def snapped(image: Image, centres: np.ndarray, rays: np.ndarray) -> np.ndarray:
     """The rays, in the image's pixels, with their tips on the strongest smooth edge nearby."""
     rays, blocks = rays.copy(), np.maximum(centres, 0).astype(int) // _BLOCK
-    for key in np.unique(blocks @ np.array([1, 1 << 32])).tolist():
-        left, top = key % (1 << 32) * _BLOCK, (key >> 32) * _BLOCK
-        own = (blocks * _BLOCK == (left, top)).all(1)
+    order = np.argsort(keys := blocks @ np.array([1, 1 << 32]), kind="stable")
+
+    def snap(own: np.ndarray) -> None:
+        left, top = (blocks[own[0]] * _BLOCK).tolist()
         rect = Rect(left, top, left + _BLOCK, top + _BLOCK).grown(int(1.5 * rays[own].max()) + 2).within(image.rect)
         rays[own] = _snap(image.read(rect), centres[own] - rect.corner, rays[own], DIRECTIONS)
+
+    shared(snap, filter(len, np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)))
     return rays
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@kernel(fastmath=True, error_model="numpy")
 def _snap(pixels: np.ndarray, centres: np.ndarray, rays: np.ndarray, directions: np.ndarray) -> np.ndarray:
     height, width, channels = pixels.shape
     count, places = len(directions), 2 * _STEPS + 1
@@ -62,7 +66,7 @@ def _snap(pixels: np.ndarray, centres: np.ndarray, rays: np.ndarray, directions:
     return rays
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _best_ring(gain: np.ndarray) -> np.ndarray:
     """One place on each ray, by dynamic programming. It starts and ends a little past one turn, to close the ring."""
     count, places = gain.shape

@@ -47,7 +47,13 @@ class Piece:
 
 def pieces_of(number: int, example: Example, viewer: Viewer, class_names: Sequence[str]) -> list[Piece]:
     """The tiles of an example that hold some of its fully dotted areas."""
-    view = viewer.look(example.image)
+    bands = viewer.bands(example.image, example.areas)
+    return [piece for view, own, _ in bands for piece in _pieces_in(view, own, number, example, viewer, class_names)]
+
+
+def _pieces_in(
+    view: View, own: Rect, number: int, example: Example, viewer: Viewer, class_names: Sequence[str]
+) -> list[Piece]:
     known = np.full(view.colours.shape[:2], example.areas is None, np.uint8)
     for area in example.areas or ():
         corners = view.from_image(np.clip(area, -1e6, 1e6))
@@ -57,11 +63,11 @@ def pieces_of(number: int, example: Example, viewer: Viewer, class_names: Sequen
         known &= view.mask(viewer.camera.roi[: example.image.scene.height])
     left, top, width, height = cv2.boundingRect(known)
     classes, pieces = example.dots.kinds(class_names), []
-    for tile, core in view.tiles(Rect(left, top, left + width, top + height)):
-        own, dots = known[tile.place.slices] > 0, tile.from_image(example.dots.points)
+    for tile, core in view.tiles(Rect(left, top, left + width, top + height).within(own), wide=False):
+        inside, dots = known[tile.place.seen_from(view.place).slices] > 0, tile.from_image(example.dots.points)
         near = tile.rect.grown(2).holds(dots)
-        if own[core.slices].any():
-            pieces.append(Piece(number, tile, core, own, dots[near], classes[near]))
+        if inside[core.slices].any():
+            pieces.append(Piece(number, tile, core, inside, dots[near], classes[near]))
     return pieces
 
 

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import numpy as np
-from numba import njit
+
+from unclump.compiled import kernel
 
 _ROUNDS = 20
 _SETTLED = 0.02  # pixels
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def split(region: np.ndarray, sizes: np.ndarray, mass: np.ndarray, tallness: float) -> tuple[np.ndarray, ...]:
     """Centres, region by region; a label image of the pixels nearest to each, from 1; and their mass.
 
@@ -45,7 +46,7 @@ def split(region: np.ndarray, sizes: np.ndarray, mass: np.ndarray, tallness: flo
     return centres, cells, masses
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _nearest(x: float, y: float, centres: np.ndarray) -> tuple[int, float]:
     best, least = 0, 1e12
     for k in range(len(centres)):
@@ -55,7 +56,7 @@ def _nearest(x: float, y: float, centres: np.ndarray) -> tuple[int, float]:
     return best, least
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _seed(pixels: np.ndarray, centres: np.ndarray) -> None:
     """Each centre in turn at the pixel with the most weight times distance from those before."""
     for k in range(len(centres)):
@@ -67,7 +68,7 @@ def _seed(pixels: np.ndarray, centres: np.ndarray) -> None:
                 most, centres[k, 0], centres[k, 1] = claim, x, y
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _k_means(pixels: np.ndarray, centres: np.ndarray) -> None:
     for _ in range(_ROUNDS if len(centres) > 1 else 1):
         sums, moved = np.zeros((len(centres), 3)), 0.0

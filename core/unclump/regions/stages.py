@@ -31,7 +31,7 @@ class RegionStages:
         shape = view.colours.shape[:2]
         surface, (smallest, largest, chosen) = np.zeros(shape, np.float32), np.zeros((3, *shape), np.int32)
         sizes = np.zeros(shape, np.uint8)
-        for tile, core in each(list(view.tiles()), "Drawing the steps", progress):
+        for tile, core in each(list(view.tiles(view.rect)), "Drawing the steps", progress):
             if is_blank(tile.colours):
                 continue
             survey = model.surface.survey(tile)

@@ -12,11 +12,12 @@ from threadpoolctl import threadpool_limits
 from unclump.dots import MAX_CLASSES, Example, spellings_of
 from unclump.errors import UnclumpError
 from unclump.image import Image
+from unclump.parallel import shared
 from unclump.progress import Progress, each, part
 from unclump.regions import ssvm
 from unclump.regions.camera import Camera
 from unclump.regions.coverage import undotted
-from unclump.regions.detection import choose
+from unclump.regions.detection import Found, choose
 from unclump.regions.diameter import estimate_diameter
 from unclump.regions.fitting import PAPER, Run, fit_learned, fit_raw
 from unclump.regions.learned import LearnedSurface, planes
@@ -120,12 +121,15 @@ def _first_look(
     """The starting network's outline at each dot. Refuses an image that it sees to be dotted only in part."""
     assert isinstance(start.surface, LearnedSurface)
     doubted = {n for n, example in enumerate(examples) if example.areas is None and not options.fully_dotted}
-    rays, guesses = [], []
-    for piece in each(pieces, "", part(progress, "Looking at the dots", 0.03, 0.08)):
-        heights, features = start.surface.run(planes(piece.view))
-        rays.append(start.surface.describe(features, piece.dots)[0])
-        if doubted:
-            guesses.append(choose(start, start.surface.read(heights, features), piece.core))
+    surface = start.surface
+
+    def look(piece: Piece) -> tuple[np.ndarray, Found | None]:
+        heights, features = surface.run(planes(piece.view))
+        guess = choose(start, surface.read(heights, features), piece.core) if doubted else None
+        return surface.describe(features, piece.dots)[0], guess
+
+    seen = shared(look, pieces, "", part(progress, "Looking at the dots", 0.03, 0.08))
+    rays, guesses = [lengths for lengths, _ in seen], [guess for _, guess in seen if guess]
     missing = undotted(pieces, guesses, start.viewer.working_diameter) if doubted else {}
     if partial := doubted & missing.keys():
         example = examples[min(partial)]

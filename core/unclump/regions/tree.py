@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from unclump.compiled import kernel
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ def stable_regions(levels: np.ndarray, thinning: Thinning) -> Pool:
     return pool.only(_most_stable(pool.parent, pool.level, pool.sums()[:, 0], *map(float, thinning)))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _component_tree(levels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Union-find over the pixels from the highest down (Berger et al. 2007)."""
     height, width = levels.shape
@@ -107,7 +108,7 @@ def _component_tree(levels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndar
     return parent[:count].copy(), level[:count].copy(), owner.reshape(height, width)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _most_stable(
     parent: np.ndarray,
     level: np.ndarray,
@@ -140,7 +141,7 @@ def _most_stable(
     return keep
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _heirs(parent: np.ndarray, keep: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The forest of the kept nodes, and each node's nearest kept ancestor in it; a last entry maps -1 to -1."""
     heir, count = np.full(len(parent) + 1, -1, np.int32), keep.sum()
@@ -158,7 +159,7 @@ def holders(parent: np.ndarray, keep: np.ndarray) -> np.ndarray:
     return _heirs(parent, keep)[1]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def accumulated(parent: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Each row plus the rows of all its descendants, in place."""
     for i in range(len(parent)):

@@ -11,15 +11,18 @@ import numpy as np
 from unclump.errors import UnclumpError
 from unclump.exposure import channel_gains, normalised
 from unclump.geometry import Rect
-from unclump.image import Image, resize
+from unclump.image import MAX_PIXELS, Image, resize
 from unclump.regions.camera import Camera
+from unclump.regions.network.unet import STRIDE
 from unclump.units import enlargement, side_of
 
 T = TypeVar("T")
 WORKING_DIAMETERS = (9.0, 14.0)  # images are resampled until the typical object is this wide
 SMALLEST_DIAMETER = 2.0
-MAX_WORKING_VALUES = 600_000_000  # pixels times channels, at the working scale
+# Pixels times channels, at the working scale: above which an image is read in bands, and the most that are ever held.
+WHOLE_VALUES, MAX_WORKING_VALUES = 40_000_000, 600_000_000
 _TILE, _HALO = 640, 48  # working pixels; the halo is about as far as the network sees
+_WIDE_TILE = 864  # for counting; the most whose layers the system does not take back after each use
 BACKGROUND_FRAMES = 41
 LEAST_FRAMES = 3
 _GAIN_IMAGES = 8
@@ -50,9 +53,9 @@ class View:
         change, sizes = (None if plane is None else plane[rect.slices] for plane in (self.change, self.sizes))
         return View(self.colours[rect.slices], change, sizes, self.scale, self.corner + rect.corner)
 
-    def tiles(self, within: Rect | None = None) -> Iterator[tuple[View, Rect]]:
-        """Overlapping pieces, each with the rectangle of it that it answers for."""
-        for core in (within or self.rect).tiles(_TILE):
+    def tiles(self, within: Rect, wide: bool = True) -> Iterator[tuple[View, Rect]]:
+        """Overlapping pieces, each with the rectangle of it that it answers for. Training takes narrow ones."""
+        for core in within.shares(_WIDE_TILE, 2 * _HALO, STRIDE) if wide else within.tiles(_TILE):
             around = core.grown(_HALO).within(self.rect)
             yield self.cut(around), core.seen_from(around)
 
@@ -88,7 +91,7 @@ class Viewer:
         zoom = float(np.clip(typical, *WORKING_DIAMETERS)) / typical
         viewer = cls(diameter, zoom, np.ones(images[0].channels), camera, pixel_size_um=pixel_side(images))
         if images[0].channels > 1:
-            viewer = replace(viewer, gains=channel_gains([viewer._pixels(i) for i in spread(images, _GAIN_IMAGES)]))
+            viewer = replace(viewer, gains=channel_gains([viewer._sample(i) for i in spread(images, _GAIN_IMAGES)]))
         if camera.video:
             if len(images) < LEAST_FRAMES:
                 raise UnclumpError(f"a video's background takes at least {LEAST_FRAMES} frames, not {len(images)}")
@@ -113,9 +116,13 @@ class Viewer:
         """All that lies above the data bar."""
         self.camera.check(image)
         image = image.scene
-        colours = normalised(self._pixels(image), self.gains, whole_numbers=image.dtype.kind in "ui")
-        height, width = colours.shape[:2]
-        change = sizes = None
+        width, height = self._working(image)[2:]
+        if width * height * image.channels > MAX_WORKING_VALUES:
+            raise UnclumpError(
+                f"{image.name} is too large for this, with objects {self.diameter_in(image):g} pixels wide"
+            )
+        pixels = self._usable(image, image.resized(width, height))
+        colours, change, sizes = normalised(pixels, self.gains, image.dtype.kind in "ui"), None, None
         if self.background is not None:
             if self.background.shape != colours.shape:
                 raise UnclumpError(f"{image.name} is not the size of the video that the model learned from")
@@ -125,8 +132,40 @@ class Viewer:
             sizes = np.maximum(resize(relative, width, height)[..., 0], 0.05)
         return View(colours, change, sizes, np.array([width / image.width, height / image.height]), np.zeros(2))
 
-    def _pixels(self, image: Image) -> np.ndarray:
-        image, diameter = image.scene, self.diameter_in(image)
+    def bands(self, image: Image, around: Sequence[np.ndarray] | None = None) -> Iterator[tuple[View, Rect, float]]:
+        """The same a band at a time, each with the rectangle of it that it answers for, and the share done with it.
+
+        All but a large image is one band. Of a large one, only what lies `around` some polygons need be read.
+        """
+        if not self._is_large(image):
+            yield (view := self.look(image)), view.rect, 1.0
+            return
+        image = image.scene
+        span = max(1, round(_HALO * image.width / self._working(image).width))
+        scale, like = np.full(2, _HALO / span), self._sample(image)
+        frame = Rect(0, 0, *(max(1, side * _HALO // span) for side in image.rect[2:]))
+        boxes = [np.append(ring.min(0), ring.max(0)) * scale[0] for ring in around or ()]
+        for row in frame.tiles(frame.width, _WIDE_TILE):
+            core = row if around is None else _reaching(row, boxes)
+            if core.width:
+                seen = core.grown(_HALO).within(frame)
+                pixels = self._usable(image, image.zoomed(seen, _HALO, span))
+                colours = normalised(pixels, self.gains, image.dtype.kind in "ui", like)
+                del pixels
+                yield (
+                    View(colours, None, None, scale, seen.corner.astype(float)),
+                    core.seen_from(seen),
+                    row.bottom / frame.height,
+                )
+
+    def _is_large(self, image: Image) -> bool:
+        """A fixed camera's maps are whole anyway."""
+        camera, frame = self.camera, self._working(image.scene)
+        plain = not camera.video and camera.roi is None and camera.perspective is None
+        return plain and frame.width * frame.height * image.channels > WHOLE_VALUES
+
+    def _working(self, image: Image) -> Rect:
+        diameter = self.diameter_in(image)
         too_small = diameter * self.camera.typical_size < SMALLEST_DIAMETER
         if diameter != self.diameter and (too_small or diameter > 2 * max(image.width, image.height)):
             raise UnclumpError(
@@ -134,10 +173,18 @@ class Viewer:
                 f"{diameter:.3g} pixels wide in {image.name}; if that size is wrong, give --pixel-size"
             )
         zoom = self.zoom * (self.diameter / diameter)
-        width, height = (max(1, round(side * zoom)) for side in (image.width, image.height))
-        if width * height * image.channels > MAX_WORKING_VALUES:
+        frame = Rect(0, 0, *(max(1, round(side * zoom)) for side in (image.width, image.height)))
+        if frame.width * frame.height > MAX_PIXELS:
             raise UnclumpError(f"{image.name} is too large for objects {diameter:g} pixels wide; count it in parts")
-        pixels = image.resized(width, height)
+        return frame
+
+    def _sample(self, image: Image) -> np.ndarray:
+        """At the working scale: all of it, unless it is large."""
+        frame, scene = self._working(image.scene), image.scene
+        pixels = scene.sample(frame.width / scene.width) if self._is_large(image) else scene.resized(*frame[2:])
+        return self._usable(image, pixels)
+
+    def _usable(self, image: Image, pixels: np.ndarray) -> np.ndarray:
         if (len(self.gains), image.channels) == (1, 3) and _is_grey(pixels, image.dtype):
             return np.ascontiguousarray(pixels[..., 1:2])
         if image.channels != len(self.gains):
@@ -147,6 +194,14 @@ class Viewer:
                 + remedy * (image.channels > len(self.gains))
             )
         return pixels
+
+
+def _reaching(row: Rect, boxes: Sequence[np.ndarray]) -> Rect:
+    """The stretch of a row that boxes reach into, from a whole block on."""
+    sides = [side for box in boxes if box[1] - 2 < row.bottom and box[3] + 2 > row.top for side in box[::2].tolist()]
+    if not sides:
+        return row._replace(right=row.left)
+    return row._replace(left=int(min(sides) - 2) // _HALO * _HALO, right=int(max(sides)) + 3).within(row)
 
 
 def pixel_side(images: Sequence[Image]) -> float | None:

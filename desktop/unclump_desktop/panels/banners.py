@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +11,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QStatusBar
 from unclump_desktop.state.advice import advice, notice
 from unclump_desktop.state.session import Session
 from unclump_desktop.state.words import duration, figure, sentence
-from unclump_desktop.warming import warming
+from unclump_desktop.warming import compiling, warming
 from unclump_desktop.widgets import button, label, push, restyle, row
 
 if TYPE_CHECKING:
@@ -28,7 +27,6 @@ _TASKS = {  # the first of these that is under way is on show
     "loading": "Opening",
     "surveying": "Reading the files",
 }
-_COMPILING = 4.0  # seconds
 _SOON = 150  # milliseconds; work that ends within them is never shown
 
 
@@ -112,7 +110,7 @@ class Status(QStatusBar):
             left = job.seconds_left if name in ("running", "learning") else None
             text = _TASKS[name] or job.task or errands[name][0].name
             self.task.setText(f"{text}, about {duration(left)} left" if left else f"{text}…")
-            if warming.is_alive() and job.started and time.monotonic() - job.started > _COMPILING:
+            if warming.is_alive() and compiling.is_set():
                 self.task.setText("Preparing the engines, which takes a minute on the first start…")
             self._bar.setValue(round(1000 * job.share))
             self._soon.start()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from unclump.exposure import noise_image
 from unclump.geometry import RAYS, star_diameters, values_at
 from unclump.network.optimiser import Optimiser
 from unclump.network.trunk import Weights
+from unclump.parallel import both
 from unclump.progress import Progress
 from unclump.regions.network import unet
 from unclump.regions.network.crops import INSIDE, Lesson, Place, Variety, batch_of, crops_of
@@ -74,11 +76,17 @@ class Tuner:
         """Learn from `lessons` until `share` of the run is done. Progress is that of this stretch."""
         places, weights = self._places(lessons), self._optimiser.weights
         first, last = self._done, round(share * self._schedule.steps)
-        while self._done < last:
+
+        def next_batch(step: int) -> unet.Batch | None:
+            some = [next(places) for _ in range(CROPS * (step < last))]
+            return batch_of(some, SIDE, self._variety, self._rng) if some else None
+
+        batch = next_batch(first)
+        while batch:
             progress("", (self._done - first) / (last - first))
-            batch = batch_of([next(places) for _ in range(CROPS)], SIDE, self._variety, self._rng)
+            slopes, batch = both(partial(unet.gradient, weights, batch, _EMPHASIS), partial(next_batch, self._done + 1))
             rate = self._schedule.rate * min((self._done + 1) / _WARM_UP, 1 - self._done / self._schedule.steps)
-            self._optimiser.step(unet.gradient(weights, batch, _EMPHASIS), rate)
+            self._optimiser.step(slopes, rate)
             self._done += 1
             if self._done % 4 == 0:
                 for name, mean in self._mean.items():

@@ -1,0 +1,35 @@
+"""Kernels: compiled at their first use, kept on the disk, and free to run beside other threads."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from numba import njit
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
+
+from unclump.progress import on_compiling
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba's own first imports its whole compiler, which takes a third of a short run and is not needed."""
+        rtsys.initialize(context)
+        loaded = None
+        with self._guard_against_spurious_io_errors():
+            loaded = self._load_overload(signature, context)
+        while loaded is None and on_compiling:
+            on_compiling.pop()()
+        return loaded
+
+
+def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """The options are numba's."""
+
+    def compiled(function: Callable[..., Any]) -> Any:
+        dispatcher = njit(nogil=True, **options)(function)
+        dispatcher._cache = _Cache(function)
+        return dispatcher
+
+    return compiled

@@ -1,0 +1,69 @@
+"""Sharing one job among the cores. What is shared out never depends on their number, so neither does a result."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar
+
+from unclump.progress import Progress, silent
+
+T = TypeVar("T")
+R = TypeVar("R")
+_MOST_HELPERS = 7  # with more, memory grows and little is gained
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _helpers(process: int) -> ThreadPoolExecutor:
+    """A forked process needs its own."""
+    return ThreadPoolExecutor(max(1, min(cores() - 1, _MOST_HELPERS)))
+
+
+def shared(work: Callable[[T], R], items: Iterable[T], task: str = "", progress: Progress = silent) -> list[R]:
+    """The work's result for each item, in their order.
+
+    The caller works too, and never waits for a helper that has not begun, so calls may nest. Only it reports progress.
+    """
+    waiting = deque(enumerate(items))
+    results: list[Any] = [None] * len(waiting)
+
+    def drain(report: Progress) -> None:
+        try:
+            while True:
+                try:
+                    number, item = waiting.popleft()
+                except IndexError:
+                    return
+                report(task, number / len(results))
+                results[number] = work(item)
+        finally:
+            waiting.clear()  # after an error or a cancel, the others stop too
+
+    wanted = min(len(results), cores(), _MOST_HELPERS + 1) - 1
+    helping = [_helpers(os.getpid()).submit(drain, silent) for _ in range(wanted)]
+    try:
+        drain(progress)
+    finally:
+        errors = [error for helper in helping if not helper.cancel() and (error := helper.exception())]
+    if errors:
+        raise errors[0]
+    progress(task, 1.0)
+    return results
+
+
+def both(one: Callable[[], T], other: Callable[[], R]) -> tuple[T, R]:
+    jobs: list[Callable[[], Any]] = [one, other]
+    first, second = shared(lambda job: job(), jobs)
+    return first, second
+
+
+def batches(count: int, size: int) -> list[slice]:
+    """At least one, though it be empty."""
+    return [slice(first, min(first + size, count)) for first in range(0, max(1, count), size)]
