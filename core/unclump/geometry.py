@@ -13,6 +13,7 @@ import cv2
 import numpy as np
 
 _STRIP_VALUES = 16_000_000  # how much of a large image is in memory at once
+_FILE_TILE = 512  # rows; strips that end where a TIFF's tiles do decode none of them twice
 RAYS = 24
 ANGLES = np.arange(RAYS) * (2 * np.pi / RAYS)
 DIRECTIONS = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
@@ -68,6 +69,8 @@ class Rect(NamedTuple):
     def strips(self, channels: int) -> list[Rect]:
         """Bands that cover it, each small enough to be held in memory."""
         rows = max(1, _STRIP_VALUES // (self.width * channels))
+        if 4 * rows >= _FILE_TILE:
+            rows = max(1, rows // _FILE_TILE) * _FILE_TILE
         return [
             self._replace(top=top, bottom=min(top + rows, self.bottom)) for top in range(self.top, self.bottom, rows)
         ]

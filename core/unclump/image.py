@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 MAX_PIXELS = 4_000_000_000
 MAX_CHANNELS = 64
 _SAMPLE_STRIPS, _SAMPLE_ROWS = 48, 8
+_NARROWED_VALUES = 50_000_000  # with more, each strip is made shorter at once, to the nearest row
 _CHUNK_VALUES = 12_000_000  # that one core reads at once
 
 
@@ -111,7 +112,11 @@ class Image:
         strips = self.rect.strips(self.channels)
         if len(strips) == 1:
             return resize(self.read(), width, height)
-        return resize(np.concatenate([resize(self.read(s), width, s.height) for s in strips]), width, height)
+        shrink = min(1, height / self.height) if self.height * width * self.channels > _NARROWED_VALUES else 1
+        rows = [max(1, round(strip.bottom * shrink) - round(strip.top * shrink)) for strip in strips]
+        return resize(
+            np.concatenate([resize(self.read(s), width, n) for s, n in zip(strips, rows, strict=True)]), width, height
+        )
 
     def sample(self, zoom: float) -> np.ndarray:
         """Thin strips from top to bottom, at a zoom, which tell the exposure of an image that is too large to hold."""

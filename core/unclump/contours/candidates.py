@@ -12,7 +12,7 @@ from unclump.compiled import kernel
 from unclump.contours import judge
 from unclump.contours.curvelets import Curvelets
 from unclump.contours.grid import Targets
-from unclump.contours.pattern import POINTS, Pattern
+from unclump.contours.pattern import Pattern
 from unclump.contours.strips import strips_of, units_of
 from unclump.contours.view import View
 from unclump.network.trunk import chance
@@ -122,6 +122,7 @@ class Candidates:
         end = np.take_along_axis(start, self.nexts, 1)
         slopes = (end.real - start.real) / np.where(end.imag == start.imag, np.inf, end.imag - start.imag)
         sides, boxes = np.stack([start.real, start.imag, end.imag, slopes], 1), self.boxes().astype(np.float32)
+        which, rows = np.ascontiguousarray(which), np.ascontiguousarray(rows)
         parts = shared(lambda some: _inside(sides, boxes, which[some], points, rows[some]), batches(len(which), _PAIRS))
         return np.concatenate(parts)
 
@@ -150,18 +151,19 @@ def _inside(
     sides: np.ndarray, boxes: np.ndarray, which: np.ndarray, points: np.ndarray, rows: np.ndarray
 ) -> np.ndarray:
     inside = np.zeros((len(which), points.shape[1]), np.bool_)
+    count, flat = np.uint64(sides.shape[2]), sides.ravel()
     for n in range(len(which)):
-        k = np.uint64(which[n])
+        left, top, right, bottom = boxes[which[n]]
+        across = np.uint64(4) * count * np.uint64(which[n])
+        first, last, slope = across + count, across + count + count, across + count + count + count
         for j in range(points.shape[1]):
             x, y = np.float32(points[rows[n], j].real), np.float32(points[rows[n], j].imag)
-            if (x >= boxes[k, 0]) & (y >= boxes[k, 1]) & (x <= boxes[k, 2]) & (y <= boxes[k, 3]):
-                crossings = np.int32(0)
-                for i in range(np.uint64(POINTS)):
-                    spans = (sides[k, 1, i] > y) != (sides[k, 2, i] > y)
-                    crossings = np.int32(
-                        crossings + (spans & (x < sides[k, 0, i] + sides[k, 3, i] * (y - sides[k, 1, i])))
-                    )
-                inside[n, j] = crossings & 1
+            if (x >= left) & (y >= top) & (x <= right) & (y <= bottom):
+                odd = False
+                for i in range(count):
+                    beyond = x < flat[across + i] + flat[slope + i] * (y - flat[first + i])
+                    odd ^= ((flat[first + i] > y) != (flat[last + i] > y)) & beyond
+                inside[n, j] = odd
     return inside
 
 

@@ -30,7 +30,7 @@ def units_of(sizes: np.ndarray) -> np.ndarray:
 def strips_of(view: View, pattern: Pattern, outlines: np.ndarray, hands: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """(outlines, POINTS, WIDTH) numbers; and the colours just inside, just outside and deep inside each."""
     rests, turns = pattern.at_rest(outlines, hands)
-    sizes, normals = np.abs(turns) * pattern.size, pattern.normals(outlines, hands)
+    sizes, normals = np.abs(turns) * pattern.size, np.ascontiguousarray(pattern.normals(outlines, hands))
     strips = np.zeros((len(outlines), POINTS, WIDTH), np.float32)
     looks = _sample(view.maps, view.colours, view.span, outlines, normals, pattern.opposites, units_of(sizes), strips)
 

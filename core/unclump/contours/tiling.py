@@ -15,7 +15,7 @@ from unclump.contours.stages import Stages
 from unclump.detections import Detections
 from unclump.geometry import Rect
 
-SIDE = 2048  # working pixels of a tile, less its halo
+_SIDE = 1536  # working pixels of a tile, less its halo
 _TWINS = 0.4  # the overlap from which two tiles' matches are of one object
 _LEEWAY = 0.1  # halos by which an object may lie beyond the tile that answers for it
 
@@ -30,7 +30,7 @@ class Tile(NamedTuple):
 def layout(frame: Rect, zoom: float, reach: float) -> list[tuple[Rect, Rect]]:
     """Each tile's core and all that it sees. `reach` is the length of the longest object, in the image's pixels."""
     halo = int(reach) + 8
-    cores = frame.shares(max(int(SIDE / zoom), 6 * halo), 2 * halo)
+    cores = frame.shares(max(int(_SIDE / zoom), 6 * halo), 2 * halo)
     return [(core, core.grown(halo).within(frame)) for core in cores]
 
 

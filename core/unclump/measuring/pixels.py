@@ -27,16 +27,17 @@ def visible_outlines(found: Detections) -> Outlines:
 def mean_values(image: Image, found: Detections) -> np.ndarray:
     """(objects, channels), in the file's own values. NaN where an object shows on no pixel that has a value."""
     outlines, sums = visible_outlines(found), np.zeros((2, len(found), image.channels))
+    boxes = found.outlines.boxes()
     for strip in image.rect.strips(image.channels):
-        if len(spans := _spans_in(outlines, strip)):
+        if len(spans := _spans_in(outlines, boxes, strip)):
             _add_up(np.array(image.fetch(strip), np.float32, order="C"), spans, sums)
     return sums[0] / np.where(sums[1] > 0, sums[1], np.nan)
 
 
-def labels_in(rect: Rect, outlines: Outlines, centres: np.ndarray) -> np.ndarray:
+def labels_in(rect: Rect, outlines: Outlines, boxes: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """Object i's pixels hold i + 1. A shared one goes to the nearest centre, and each object has at least one."""
     labels, centres = np.zeros((rect.height, rect.width), np.uint32), centres - rect.corner
-    _paint(labels, _spans_in(outlines, rect), centres)
+    _paint(labels, _spans_in(outlines, boxes, rect), centres)
     here = np.flatnonzero(rect.seen_from(rect).holds(centres))
     lost = here[values_at(labels, centres[here]) != here + 1]
     if len(lost):
@@ -46,11 +47,15 @@ def labels_in(rect: Rect, outlines: Outlines, centres: np.ndarray) -> np.ndarray
     return labels
 
 
-def _spans_in(outlines: Outlines, rect: Rect) -> np.ndarray:
+def _spans_in(outlines: Outlines, boxes: np.ndarray, rect: Rect) -> np.ndarray:
+    """`boxes` lie around the outlines."""
+    near = (boxes[:, 2] >= rect.left) & (boxes[:, 3] >= rect.top) & (boxes[:, 0] <= rect.right)
+    outlines = outlines.take(near := near & (boxes[:, 1] <= rect.bottom))
     starts = outlines.ring_starts.astype(int), outlines.object_starts.astype(int)
     vertices = np.ascontiguousarray(outlines.vertices - rect.corner, float)
     spans = np.empty((_spans(vertices, *starts, rect.width, rect.height, np.empty((0, 4), int)), 4), int)
     _spans(vertices, *starts, rect.width, rect.height, spans)
+    spans[:, 0] = np.flatnonzero(near)[spans[:, 0]]
     return spans
 
 

@@ -30,6 +30,7 @@ _MIX_X = np.array(
 )  # fmt: skip
 _MIX_W = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24], [0] * 3, [0] * 3], "f") / 24
 _MIX_Y = np.array([[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]], np.float32)
+_MIX_SLOPE = np.pad(_MIX_Y.T, ((0, 2), (0, 0))).copy()
 _UNMIX = np.kron(np.eye(2, dtype=np.float32), _MIX_Y)  # for a pair of groups
 
 # glibc keeps freed blocks for reuse up to the size of the largest that it has freed. Without this one, it
@@ -132,6 +133,20 @@ def convolve(x: np.ndarray, weights: np.ndarray, bias: np.ndarray, floor: float)
 
 
 @kernel()
+def _mix(matrix: np.ndarray, x: np.ndarray, first: int, height: int, groups: int, out: np.ndarray, step: int) -> None:
+    """Six mixtures, `step` apart, of each group of pixels in so many rows from the `first` pixel on."""
+    columns, channels, size = x.shape[2], x.shape[3], matrix.shape[1]
+    zero = (np.zeros(_COLUMNS, np.float32), 0, 0)
+    for m in range(height * groups + _ROWS):  # the last few only fill up a tile
+        y, g = min(m // groups, height - 1), m % groups
+        at = (first + y * columns + min(g // 2 * 8, columns - 10) + g % 2 * 4) * channels
+        for c in range(0, channels, _COLUMNS):
+            for j in range(0, 6, _ROWS):
+                into = (out, j * step + m * channels + c, step)
+                _product((matrix, size * j, 0, 1, size), (x, at + c, 0, channels), zero, into, (1, size), -np.inf)
+
+
+@kernel()
 def _winograd(x: np.ndarray, weights: np.ndarray, bias: np.ndarray, floor: float, out: np.ndarray) -> None:
     """A 3x3 convolution in half the multiplications, by Winograd's F(4, 3) along the rows (Lavin and Gray 2016).
 
@@ -153,13 +168,7 @@ def _winograd(x: np.ndarray, weights: np.ndarray, bias: np.ndarray, floor: float
     for image in range(batch):
         for top in range(image * rows + 1, (image + 1) * rows - 1, band):
             height = min(band, (image + 1) * rows - 1 - top)
-            for m in range((height + 2) * groups + _ROWS):  # the last few only fill up a tile
-                y, g = min(m // groups, height + 1), m % groups
-                at = (top + y - 1) * columns + min(g // 2 * 8, columns - 10) + g % 2 * 4
-                for c in range(0, inputs, _COLUMNS):
-                    for j in range(0, 6, _ROWS):
-                        into = (mixed_x, j * x_step + m * inputs + c, x_step)
-                        _product((_MIX_X, 6 * j, 0, 1, 6), (x, at * inputs + c, 0, inputs), zero, into, (1, 6), -np.inf)
+            _mix(_MIX_X, x, (top - 1) * columns, height + 2, groups, mixed_x, x_step)
             for j in range(6):
                 for c in range(0, outputs, _COLUMNS):
                     for m in range(0, height * groups, _ROWS):
@@ -177,9 +186,39 @@ def _winograd(x: np.ndarray, weights: np.ndarray, bias: np.ndarray, floor: float
                         _product((_UNMIX, 12 * i, 6, 1, 12), right, (bias, c, 0), into, (2, 6), floor)
 
 
-@kernel()
 def weight_gradient(x: np.ndarray, slope: np.ndarray, out: np.ndarray) -> None:
     """Add the gradient of `convolve`'s weights to `out`. The inputs must be a multiple of 8."""
+    if len(out) == 3 and x.shape[3] % 32 == 0 and x.shape[2] % 8 == 2:
+        out += (_MIX_W[:6].T @ _mixed_gradient(x, slope).reshape(3, 6, -1)).reshape(out.shape)
+    else:
+        _plain_gradient(x, slope, out)
+
+
+@kernel()
+def _mixed_gradient(x: np.ndarray, slope: np.ndarray) -> np.ndarray:
+    """That of the weights as `_winograd` mixes them. The batch is one tall image, whose borders have no slope."""
+    batch, rows, columns, inputs = x.shape
+    outputs, groups = slope.shape[3], (columns - 2) // 4
+    band = max(2, 4096 // (groups * outputs))
+    x_step, y_step = ((band + 2) * groups + 10) * inputs + 16, (band * groups + 10) * outputs + 16
+    mixed_x, mixed_y, sums = _aligned(8 * x_step), _aligned(8 * y_step), _aligned(18 * inputs * outputs)
+    sums[:] = 0
+    for top in range(1, batch * rows - 1, band):
+        height = min(band, batch * rows - 1 - top)
+        _mix(_MIX_X, x, (top - 1) * columns, height + 2, groups, mixed_x, x_step)
+        _mix(_MIX_SLOPE, slope, top * columns + 1, height, groups, mixed_y, y_step)
+        for j in range(6):
+            for c in range(0, outputs, _COLUMNS):
+                for ky in range(3):
+                    for first in range(0, inputs, _ROWS):
+                        tile = (sums, ((6 * ky + j) * inputs + first) * outputs + c, outputs)
+                        left = (mixed_x, j * x_step + ky * groups * inputs + first, 0, inputs, 1)
+                        _product(left, (mixed_y, j * y_step + c, 0, outputs), tile, tile, (1, height * groups), -np.inf)
+    return sums
+
+
+@kernel()
+def _plain_gradient(x: np.ndarray, slope: np.ndarray, out: np.ndarray) -> None:
     batch, rows, columns, _ = x.shape
     k, _, inputs, outputs = out.shape
     band = max(1, 3072 // (columns * outputs))  # rows of `slope` that stay in the fastest cache

@@ -33,7 +33,8 @@ def write(path: Path, results: Results) -> None:
             yield from blanks(result.frame - done)
             found, done = result.measured.found, result.frame + 1
             outlines, centres = visible_outlines(found), found.centres.clip(0, np.subtract(last.size, 1))
-            yield from (labels_in(rect, outlines, centres).astype(dtype) for rect in rects)
+            boxes = found.outlines.boxes()
+            yield from (labels_in(rect, outlines, boxes, centres).astype(dtype) for rect in rects)
         yield from blanks(last.frames - done)
 
     def blanks(frames: int) -> Iterator[np.ndarray]:

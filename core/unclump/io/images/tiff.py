@@ -20,6 +20,7 @@ from unclump.geometry import Rect
 from unclump.io.images.colours import GREYS, LOOKED_UP, colouring_of, is_alpha
 from unclump.io.images.metadata import calibration_of, channel_names_of, interval_of
 from unclump.orientation import Orientation
+from unclump.parallel import cores
 from unclump.source import COLOURS, MAX_FRAMES, Source, kept
 
 MAX_PIECE_BYTES = 2_000_000_000  # of one compressed strip or tile, which has to be decoded whole
@@ -115,7 +116,7 @@ class _Samples:
             import zarr
 
             with _opened(path) as own:  # its store reopens the file as it likes
-                return zarr.open(_pictures(path, own)[number].aszarr(level=0), mode="r")
+                return zarr.open(_pictures(path, own)[number].aszarr(level=0, maxworkers=cores()), mode="r")
 
         return cache(sliceable)
 
