@@ -93,7 +93,9 @@ def in_the_window():
 
     def teach(project):
         project = edits.with_area(
-            project.with_settings(size=Span((0, 0), (DIAMETER, 0), 1)), first, user.session.picture.rect.ring
+            project.with_settings(size=Span((0.0, 0.0), (float(DIAMETER), 0.0), 1)),
+            first,
+            user.session.picture.rect.ring,
         )
         return edits.with_areas_done(edits.with_dots(project, first, dots, [0] * len(dots)), first)
 

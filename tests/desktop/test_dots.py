@@ -54,6 +54,9 @@ def test_from_no_dots_to_a_workbook_that_the_command_repeats(user, slides, run):
     user.press("Copy the command")
     command = user.clipboard.removeprefix("unclump ").removesuffix("out") + "again"
     assert run(command)[0] == 0 and table("again/objects.csv") == table("out/objects.csv")
+    user.key("Ctrl+N").window.files.open([Path("cells.unclump-project")])
+    wait_until(lambda: user.states)
+    assert not user.project.must_learn and user.states == ["done", "done"]
 
 
 def test_every_edit_of_dots_can_be_undone_and_redone(counting):

@@ -42,11 +42,18 @@ class Store:
             self._waiting.update(parts)
 
     def get(self, name: str) -> bytes | None:
+        with self._lock:
+            if name in self._waiting:
+                return self._waiting[name]
         return self._select(name, name + "\0").get(name)
 
     def under(self, prefix: str) -> dict[str, bytes]:
         """The parts whose names start so."""
-        return self._select(prefix, prefix + "~")
+        with self._disk:
+            stored = self._select(prefix, prefix + "~")
+            with self._lock:
+                parts = {**stored, **{name: new for name, new in self._waiting.items() if name.startswith(prefix)}}
+        return {name: content for name, content in parts.items() if content is not None}
 
     def names(self, prefix: str) -> list[str]:
         with self._disk, self._lock, self._failing("read"):
@@ -80,14 +87,12 @@ class Store:
 
     def _select(self, first: str, end: str) -> dict[str, bytes]:
         with self._disk, self._failing("read"):
-            query, parts = "SELECT * FROM parts WHERE name >= ? AND name < ?", dict[str, bytes | None]()
+            query, parts = "SELECT * FROM parts WHERE name >= ? AND name < ?", dict[str, bytes]()
             for name, crc, content in self._database.execute(query, (first, end)) if self._database else ():
                 if not isinstance(content, bytes) or zlib.crc32(content) != crc:
                     raise UnclumpError(f"{self.path} is damaged: its part {name} is not as it was saved")
                 parts[name] = content
-            with self._lock:
-                parts |= {name: content for name, content in self._waiting.items() if first <= name < end}
-        return {name: content for name, content in parts.items() if content is not None}
+        return parts
 
     def _connect(self, mode: str) -> sqlite3.Connection:
         with self._failing("open"):
