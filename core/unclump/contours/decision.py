@@ -15,11 +15,13 @@ from unclump.contours.search import Search
 # Log odds
 _WORTH_A_LOOK = -2.0
 _LENIENCE = 0.5  # doubtful objects, too, explain what is missing from others
+_SURE = 2.0
 _VIABLE = -3.5
 _CLUTTER = 2.0  # against every candidate, where most edges belong to no object
 _ODDNESS = 6.0  # against one that is e times too distorted
 
 _CLUTTERED = (0.45, 0.8)  # the shares of unowned edge at which that first counts, and counts in full
+_FRUITFUL = 1.05  # objects for each sure one that was known before, above which another round is worth it
 _ODD = 2.0  # a misfit this many times the usual is too much
 _QUORUM = 4  # objects enough to say what is usual
 _EXACT = 0.004  # a misfit that is as good as none
@@ -46,6 +48,16 @@ def last_choice(search: Search, looks: np.ndarray, rng: np.random.Generator) -> 
     return _greedy(every, verdicts, _VIABLE, curvelets, exchanges=True).sampled(search.method.sweeps, rng)
 
 
+def is_settled(before: Partition, after: Partition, curvelets: Curvelets) -> bool:
+    """Whether a round of votes has left hardly any object new or doubtful, and too few edges for another round."""
+    sure = min(len(before.chosen), int((after.odds[after.chosen] > _SURE).sum()))
+    return len(after.chosen) <= _FRUITFUL * sure and _unowned(after, curvelets) < _CLUTTERED[0]
+
+
+def _unowned(partition: Partition, curvelets: Curvelets) -> float:
+    return float(curvelets.masses[partition.labels == NOISE].sum() / (curvelets.masses.sum() + 1))
+
+
 def _greedy(
     every: Candidates, verdicts: np.ndarray, least: float, curvelets: Curvelets, exchanges: bool = False
 ) -> Partition:
@@ -59,9 +71,8 @@ def _doubts(every: Candidates, sure: Partition, curvelets: Curvelets) -> np.ndar
     The more unexplained edges there are, the more of them line up by chance. And among objects that are
     all alike, one that is far more distorted is a stranger.
     """
-    unowned = curvelets.masses[sure.labels == NOISE].sum() / (curvelets.masses.sum() + 1)
     doubts, objects = (
-        np.full(len(every), np.interp(unowned, _CLUTTERED, (0, _CLUTTER))),
+        np.full(len(every), np.interp(_unowned(sure, curvelets), _CLUTTERED, (0, _CLUTTER))),
         sure.candidates.take(sure.chosen),
     )
     for kind in np.flatnonzero(np.bincount(objects.kinds) >= _QUORUM):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import shapely
 
-from unclump.contours.decision import first_choice, last_choice
+from unclump.contours.decision import first_choice, is_settled, last_choice
 from unclump.contours.partition import Partition
 from unclump.contours.pattern import Pattern
 from unclump.contours.results import detections_of, scored
@@ -30,7 +30,7 @@ from unclump.units import enlargement
 
 _TASK = "Matching"
 _TOO_SMALL = 17.0  # working pixels; smaller objects call for a larger working image
-_MORE_ROUNDS = 2
+_MORE_ROUNDS = 2  # at most
 _SURE, _PLAIN = 1.0, 5.0  # log odds
 _MOST_MAGNIFICATIONS = 8  # that are kept ready
 
@@ -210,7 +210,11 @@ class Matcher:
             start, middle, end = 0.35 + 0.45 * (done + np.array([0, 0.7, 1])) / _MORE_ROUNDS
             partition = first_choice(search) if done else partition
             search.propose(scales, partition, False, part(progress, _TASK, start, middle))
-            search.polish(first_choice(search), done == _MORE_ROUNDS - 1, part(progress, _TASK, middle, end))
+            earlier, partition = partition, first_choice(search)
+            last = done == _MORE_ROUNDS - 1 or is_settled(earlier, partition, search.view.curvelets)
+            search.polish(partition, last, part(progress, _TASK, middle, end))
+            if last:
+                break
         return search
 
     @property
