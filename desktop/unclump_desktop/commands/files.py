@@ -13,7 +13,7 @@ from unclump.errors import UnclumpError
 from unclump.io.folders import find_images
 from unclump.progress import Progress
 from unclump.project import SUFFIX, edits
-from unclump.project.custody import Custody
+from unclump.project.custody import Custody, home
 from unclump.project.library import whereabouts
 from unclump.project.project import Project
 from unclump.project.values import Place
@@ -79,7 +79,8 @@ class Files:
         """Where dialogs start."""
         if self.document.custody.named:
             return self.document.custody.path.parent
-        return self.session.project.path(self.session.place.file).parent if self.session.place else Path.home()
+        shown = self.session.project.path(self.session.place.file) if self.session.place else home()
+        return Path.home() if shown.is_relative_to(home()) else shown.parent  # an example's folder is no place for work
 
     def choose(self, title: str, pattern: str = "*") -> None:
         self.open(dialogs.choose_files(self.window, title, self.folder, f"Files ({pattern})"))

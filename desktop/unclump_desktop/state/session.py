@@ -219,6 +219,8 @@ class Session:
             target.append(past._replace(project=self.project))
             place = past.place if past.project.sheets is not self.project.sheets else None
             project = replace(past.project, facts=self.project.facts)
+            if project.must_learn and (own := self.project.learned) and own.origin.lessons == project.lessons:
+                project = replace(project, learned=own)  # it was still being learned at the time
             self.set(project=project, place=place or self.place, notice=None, picked=NOTHING)
 
     def _settle(self, before: Project, place: Place | None) -> None:
