@@ -1,5 +1,6 @@
 """The engine's kernels, against brute force and shapely."""
 
+import dataclasses
 from itertools import product
 
 import numpy as np
@@ -95,7 +96,9 @@ def test_points_inside_an_outline_with_a_hole_are_shapelys():
     x, y = np.random.default_rng(0).uniform(-35, 35, (2, 1, 500)).astype(np.float32)
     outer, hole = np.split(to_points(pattern.points), [pattern.links[0, 0] + 1])
     first = np.zeros(1, int)
-    inside = candidates._inside(pattern.points[None], pattern.links[None, :, 1].copy(), first, x, y, first)
+    rows = dict.fromkeys(field.name for field in dataclasses.fields(candidates.Candidates))
+    one = candidates.Candidates(**rows | {"corrected": pattern.points[None], "nexts": pattern.links[None, :, 1]})
+    inside = one.hold(first, x + 1j * y, first)
     assert (inside == shapely.contains_xy(shapely.Polygon(outer, [hole]), x, y)).all()
     assert shapely.contains_xy(region_of(pattern.rings), to_points(pattern.inside @ pattern.points)).all()
 
