@@ -83,7 +83,8 @@ class Window(QMainWindow):
         self.document, self._precious = Document(self, project, custody), precious
         self._pages = QStackedWidget()
         self.commands, self.view = Commands(self._pages), Viewport(self._pages)
-        self.files, self.results, self._checking = Files(self), Results(self), Checking(self)
+        self.files, self.results = Files(self), Results(self)
+        Checking(self)
         add_teaching(self)
         add_looking(self)
         for menu in self.menuBar().findChildren(QMenu):

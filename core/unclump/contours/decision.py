@@ -15,7 +15,7 @@ from unclump.contours.search import Search
 # Log odds
 _WORTH_A_LOOK = -2.0
 _LENIENCE = 0.5  # doubtful objects, too, explain what is missing from others
-_SURE = 2.0
+_BEYOND_DOUBT = 2.0  # another round will not unseat such an object
 _VIABLE = -3.5
 _CLUTTER = 2.0  # against every candidate, where most edges belong to no object
 _ODDNESS = 6.0  # against one that is e times too distorted
@@ -50,7 +50,7 @@ def last_choice(search: Search, looks: np.ndarray, rng: np.random.Generator) -> 
 
 def is_settled(before: Partition, after: Partition, curvelets: Curvelets) -> bool:
     """Whether a round of votes has left hardly any object new or doubtful, and too few edges for another round."""
-    sure = min(len(before.chosen), int((after.odds[after.chosen] > _SURE).sum()))
+    sure = min(len(before.chosen), int((after.odds[after.chosen] > _BEYOND_DOUBT).sum()))
     return len(after.chosen) <= _FRUITFUL * sure and _unowned(after, curvelets) < _CLUTTERED[0]
 
 

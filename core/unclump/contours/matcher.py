@@ -195,9 +195,10 @@ class Matcher:
         partition, waiting = first_choice(search), part(progress, _TASK, 0.35, 0.35)
         while not self.ranges.scale:
             sure = _sure_in(partition)
+            if not (blind or len(sure)):
+                break
             before, scales = scales, widened(scales, np.abs(partition.candidates.turns[sure]), possible)
-            if scales == before or not (blind or len(sure)):
-                scales = before
+            if scales == before:
                 break
             zoom, closer = search.view.zooms[0], self._zoom(scales)
             if len(sure) and self._distance == 1 and scales[0] * min(sizes) * zoom < _TOO_SMALL and closer > 1.2 * zoom:

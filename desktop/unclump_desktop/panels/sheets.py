@@ -29,6 +29,7 @@ class Sheets(QTabWidget):
         self.images, self.objects = TableView("Images", self._choose_images), TableView("Objects", self._choose_objects)
         self._sizes, self._counts = QWidget(), QWidget()
         self._objects: tuple[Outcome | None, Table] = None, _EMPTY
+        self._own: tuple[object, Sizes] = None, Sizes()  # of the image on show
         self._rows = np.zeros(0, int)
         for widget, name in (
             (self.images, "Images"),
@@ -73,8 +74,9 @@ class Sheets(QTabWidget):
         elif self.sizes.scope.value:
             self.sizes.show_sizes(overview.sizes)
         else:
-            own = [overview.entries[row]] if row is not None else []
-            self.sizes.show_sizes(Sizes.of(own, session.project.settings.unit))
+            if self._own[0] != (key := (overview, row, unit := session.project.settings.unit)):
+                self._own = key, Sizes.of([] if row is None else [overview.entries[row]], unit)
+            self.sizes.show_sizes(self._own[1])
 
     def _copy(self) -> None:
         if isinstance(table := self.currentWidget(), TableView):
