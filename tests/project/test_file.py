@@ -11,8 +11,11 @@ from unclump.errors import UnclumpError
 from unclump.geometry import DIRECTIONS, Rect
 from unclump.project import edits, exchange
 from unclump.project.custody import Custody, orphans
-from unclump.project.library import whereabouts
+from unclump.project.finder import Finder
+from unclump.project.ledger import Ledger, State
+from unclump.project.library import Library, whereabouts
 from unclump.project.results import outcome_of
+from unclump.project.store import Store
 from unclump.project.values import points_of
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -158,3 +161,11 @@ def test_what_is_no_project_is_named(tmp_path, content):
         (tmp_path / NAME).write_bytes(content)
     with pytest.raises(UnclumpError, match=NAME.name):
         Custody.open(tmp_path / NAME)
+
+
+def test_a_result_that_arrives_while_an_old_one_is_looked_for_is_kept(slides, monkeypatch):
+    project, store = sized("images"), Store(NAME, new=True)
+    ledger, finding = Ledger(store), Finder().search(project, FIRST, Library().image(project, FIRST))[0]
+    monkeypatch.setattr(store, "get", lambda name: ledger.record(project, FIRST, finding))
+    assert ledger.finding(project, FIRST, however_old=True) is None
+    assert ledger.state(project, FIRST).state is State.DONE

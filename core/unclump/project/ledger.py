@@ -103,11 +103,14 @@ class Ledger:
         from unclump.project.results import Finding
 
         name = _name(project, place)
+        known = self._keys.get(name)
         try:
             content = self._store.get(f"{RESULTS}found/{name}")
             key, finding = unpack(content or b"", tuple[str, Finding])
         except (UnclumpError, ValueError, TypeError):
-            self.version += self._keys.pop(name, None) is not None
+            if known and self._keys.get(name) is known:  # not one that a search has recorded meanwhile
+                self._keys.pop(name, None)
+                self.version += 1
             return None
         return finding if however_old or key == project.search_key(place.file) else None
 
