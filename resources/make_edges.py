@@ -110,7 +110,7 @@ def crop_of(lesson: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return (crop.reshape(-1, len(order)) @ mixing).reshape(crop.shape)
 
 
-def gradient(weights: Weights, crops: np.ndarray) -> Weights:
+def gradient(weights: Weights, crops: np.ndarray) -> Iterator[trunk.Pending]:
     """Of the cross-entropy of the chances, plus the squared error of the directions on true edges."""
     tape: Tape = []
     truth = crops[..., INPUTS:]

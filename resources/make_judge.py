@@ -174,7 +174,7 @@ def lessons(contexts: bool, seed: int) -> Arrays:
 def _use(weights: Weights) -> None:
     cv2.setNumThreads(1)
     threadpool_limits(1)
-    judge.judge_weights = lambda: weights  # type: ignore[assignment]
+    judge.judge_weights = lambda: weights
 
 
 def gathered(weights: Weights, contexts: bool, seeds: Iterable[int]) -> Arrays:
@@ -268,7 +268,7 @@ def learn(
     optimiser = Optimiser({name: weights[name] for name in gradient(weights, *(array[:2] for array in data))})
     for step in trange(steps, mininterval=10):
         rows, rate = rng.integers(len(data[0]), size=batch), 5e-3 * min((step + 1) / 100, 1 - step / steps)
-        optimiser.step(gradient(weights, *(array[rows] for array in data)), rate)
+        optimiser.step([gradient(weights, *(array[rows] for array in data)).copy], rate)
         for array in optimiser.weights.values():
             array *= 1 - rate * decay * (array.ndim - 1)
 

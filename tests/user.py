@@ -145,7 +145,7 @@ class User:
 
     def _reply(self):
         dialog = QApplication.activeModalWidget()
-        if not isinstance(dialog, QFileDialog | QMessageBox):
+        if not isinstance(dialog, QFileDialog | QMessageBox) or dialog.parent().window() is not self.window:
             return
         if not dialog.isActiveWindow():
             return dialog.activateWindow()

@@ -8,6 +8,7 @@ from typing import Any
 from numba import njit
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+from numba.extending import register_jitable
 
 from unclump.progress import on_compiling
 
@@ -25,11 +26,16 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
 
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    """The options are numba's."""
+    """The options are numba's. Leave reductions such as `mean` to the caller: loading one imports SciPy."""
 
     def compiled(function: Callable[..., Any]) -> Any:
-        dispatcher = njit(nogil=True, **options)(function)
+        dispatcher = njit(nogil=True, no_cfunc_wrapper=True, **options)(function)
         dispatcher._cache = _Cache(function)
         return dispatcher
 
     return compiled
+
+
+def inner(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """For a function that only its own file's kernels call. It needs no way in from Python, so compiles sooner."""
+    return register_jitable(**options) if options else register_jitable

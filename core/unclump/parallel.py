@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -56,6 +57,21 @@ def shared(work: Callable[[T], R], items: Iterable[T], task: str = "", progress:
         raise errors[0]
     progress(task, 1.0)
     return results
+
+
+def streamed(work: Callable[[T], object], items: Iterable[T]) -> None:
+    """The same for items that take time to make: one core makes the next while others work on those before."""
+    waiting, lock = iter(items), threading.Lock()
+
+    def take() -> T | None:
+        with lock:
+            return next(waiting, None)
+
+    def drain(_: int) -> None:
+        while (item := take()) is not None:
+            work(item)
+
+    shared(drain, range(cores()))
 
 
 def both(one: Callable[[], T], other: Callable[[], R]) -> tuple[T, R]:

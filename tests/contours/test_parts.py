@@ -1,6 +1,5 @@
 """The engine's kernels, against brute force and shapely."""
 
-import dataclasses
 from itertools import product
 
 import numpy as np
@@ -10,7 +9,7 @@ import shapely
 import make_edges
 import make_judge
 import piles
-from unclump.contours import candidates, judge, snap, strips, sweep
+from unclump.contours import judge, masks, snap, strips, sweep
 from unclump.contours.curvelets import find_curvelets
 from unclump.contours.energy import matching_rows
 from unclump.contours.pattern import POINTS, Pattern, flipped
@@ -93,13 +92,12 @@ def test_near_copies_are_dropped_as_by_comparing_all_pairs():
 
 def test_points_inside_an_outline_with_a_hole_are_shapelys():
     pattern = Pattern.of([30 * CIRCLE, 12 * CIRCLE[::-1] + 5])
-    x, y = np.random.default_rng(0).uniform(-35, 35, (2, 1, 500)).astype(np.float32)
+    x, y = np.random.default_rng(0).uniform(-35, 35, (2, 1, 500))
     outer, hole = np.split(to_points(pattern.points), [pattern.links[0, 0] + 1])
-    first = np.zeros(1, int)
-    rows = dict.fromkeys(field.name for field in dataclasses.fields(candidates.Candidates))
-    one = candidates.Candidates(**rows | {"corrected": pattern.points[None], "nexts": pattern.links[None, :, 1]})
-    inside = one.hold(first, x + 1j * y, first)
-    assert (inside == shapely.contains_xy(shapely.Polygon(outer, [hole]), x, y)).all()
+    first, boxes, true = np.zeros(1, int), masks.boxes_of(pattern.points[None]), shapely.Polygon(outer, [hole])
+    drawn = masks.masks_of(pattern.points[None], pattern.links[None, :, 1].copy(), boxes)
+    wrong = masks.inside(drawn, boxes, first, x + 1j * y, first) != shapely.contains_xy(true, x, y)
+    assert wrong.mean() < 0.02 and (true.boundary.distance(shapely.points(x[wrong], y[wrong])) < 0.6).all()
     assert shapely.contains_xy(region_of(pattern.rings), to_points(pattern.inside @ pattern.points)).all()
 
 

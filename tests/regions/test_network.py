@@ -4,6 +4,7 @@ from scipy import ndimage, special
 
 from unclump.geometry import DIRECTIONS, RAYS, rays_within, values_at
 from unclump.network import kernels
+from unclump.network.trunk import worked_out
 from unclump.regions.network import unet
 from unclump.regions.network.crops import Lesson, Variety, batch_of, bumps, planes_of
 
@@ -67,7 +68,7 @@ def test_every_gradient_matches_finite_differences(weights):
         rays=rng.uniform(3, 7, (200, RAYS)),
         classes=rng.integers(3, size=200),
     )
-    slopes = unet.gradient(weights, batch, unet.Emphasis(mass=0, rays=3))
+    slopes = worked_out(unet.gradient(weights, batch, unet.Emphasis(mass=0, rays=3)))
     assert slopes.keys() == weights.keys()
     for name, slope in slopes.items():
         way = np.sign(slope) * rng.random(slope.shape) * 1e-7

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from unclump.contours.candidates import Candidates, Claims
+from unclump.contours.candidates import Candidates
+from unclump.contours.claims import Claims
 from unclump.contours.energy import TWINS, matching_rows, overlaps
 from unclump.contours.judge import GIST
 from unclump.contours.view import View

@@ -6,6 +6,7 @@ own, and runs as a ring does, with that side on its inside.
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -100,7 +101,7 @@ class Curvelets:
 
 
 def find_curvelets(maps: np.ndarray) -> Curvelets:
-    points, normals, strengths, sides, index = _ridges(maps)
+    points, normals, strengths, sides, index = _ridges(maps, int(np.count_nonzero(maps[..., Plane.EDGE] > _WEAKEST)))
     order, signs, starts = _linked(points, normals, index, np.argsort(-strengths, kind="stable"))
     points, normals, strengths, sides = points[order], normals[order] * signs, strengths[order], sides[order] * signs
     steps = np.abs(np.diff(points, append=0))
@@ -122,17 +123,17 @@ def find_curvelets(maps: np.ndarray) -> Curvelets:
 
 
 @kernel(error_model="numpy")
-def _ridges(maps: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+def _ridges(maps: np.ndarray, most: int) -> tuple[np.ndarray, ...]:
     """The crests of the edge map to a fraction of a pixel: places, normals, heights, sides, and an image of numbers."""
     edge = maps[:, :, Plane.EDGE.value]
-    most = int((edge > _WEAKEST).sum())
     points, normals = np.empty(most, np.complex128), np.empty(most, np.complex128)
     heights, sides, index, count = np.empty(most), np.empty(most), np.full(edge.shape, -1, np.int32), 0
     for y in range(2, edge.shape[0] - 2):
         for x in range(2, edge.shape[1] - 2):
             if edge[y, x] > _WEAKEST:
                 at = maps[y, x]
-                normal = np.exp(0.5j * np.arctan2(at[Plane.AXIS_Y.value], at[Plane.AXIS_X.value]))
+                angle = math.atan2(at[Plane.AXIS_Y.value], at[Plane.AXIS_X.value]) / 2
+                normal = complex(math.cos(angle), math.sin(angle))
                 dx = int(abs(normal.real) >= abs(normal.imag))
                 before, here, after = edge[y + dx - 1, x - dx], edge[y, x], edge[y + 1 - dx, x + dx]
                 if here > before and here >= after:
@@ -193,13 +194,14 @@ def _cut(normals: np.ndarray, sides: np.ndarray, chains: np.ndarray) -> np.ndarr
         first, end = chains[chain], chains[chain + 1]
         breaks = np.zeros(end - first + 1)
         for i in range(first + 2, end - 2):
-            turn = np.angle(normals[i + 2] * np.conj(normals[i - 2]))
+            change = normals[i + 2] * np.conj(normals[i - 2])
+            turn = math.atan2(change.imag, change.real)
             hollow = turn * sides[i] < 0  # two objects meet in a hollow, however gentle
             breaks[i - first] = abs(turn) * (1.7 if hollow else 1.0) + 0.8 * abs(sides[i + 2] - sides[i - 2])
         for i in range(_SHORTEST, end - first + 1):
             done = first + i - starts[count]
             corner = min(done, end - first - i) >= _SHORTEST and breaks[i] > _CORNER
-            if i == end - first or (corner and breaks[i] >= breaks[i - 2 : i + 3].max()):
+            if i == end - first or (corner and breaks[i] >= max(breaks[i - 2 : i + 3])):
                 pieces, origin = -(-done // _LONGEST), starts[count]
                 for piece in range(1, pieces + 1):
                     count += 1

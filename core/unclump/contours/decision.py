@@ -10,12 +10,11 @@ from unclump.contours.context import context_of
 from unclump.contours.curvelets import Curvelets
 from unclump.contours.partition import Partition
 from unclump.contours.sampler import NOISE
-from unclump.contours.search import Search
+from unclump.contours.search import BEYOND_DOUBT, Search
 
 # Log odds
 _WORTH_A_LOOK = -2.0
 _LENIENCE = 0.5  # doubtful objects, too, explain what is missing from others
-_BEYOND_DOUBT = 2.0  # another round will not unseat such an object
 _VIABLE = -3.5
 _CLUTTER = 2.0  # against every candidate, where most edges belong to no object
 _ODDNESS = 6.0  # against one that is e times too distorted
@@ -29,28 +28,27 @@ _EXACT = 0.004  # a misfit that is as good as none
 
 def first_choice(search: Search) -> Partition:
     """The greedy choice, by what each candidate's own strip shows."""
-    return _greedy(search.candidates, search.candidates.verdicts, _WORTH_A_LOOK, search.view.curvelets)
+    return _greedy(search, search.candidates.verdicts, _WORTH_A_LOOK)
 
 
 def contexts(search: Search, looks: np.ndarray) -> np.ndarray:
     """What the likely objects say of each candidate."""
-    every, curvelets = search.candidates, search.view.curvelets
-    likely = np.flatnonzero(every.verdicts[:, 0] > _WORTH_A_LOOK / 2)
-    chosen = Partition.greedy(every.take(likely), every.verdicts[likely] + np.array([_LENIENCE, 0]), curvelets).chosen
-    return context_of(search.view, every, every.claims(curvelets), likely[chosen], looks)
+    verdicts, least = search.candidates.verdicts + np.array([_LENIENCE, 0]), _WORTH_A_LOOK / 2 + _LENIENCE
+    chosen = np.flatnonzero(verdicts[:, 0] > least)[_greedy(search, verdicts, least).chosen]
+    return context_of(search.view, search.candidates, search.claims, chosen, looks)
 
 
 def last_choice(search: Search, looks: np.ndarray, rng: np.random.Generator) -> Partition:
     """The chain's best partition, once each candidate has been weighed among the rest."""
     every, curvelets = search.candidates, search.view.curvelets
     verdicts = judge.reconsider(judge.judge_weights(), every.verdicts, contexts(search, looks))
-    verdicts[:, 0] -= _doubts(every, _greedy(every, verdicts, 0, curvelets), curvelets)
-    return _greedy(every, verdicts, _VIABLE, curvelets, exchanges=True).sampled(search.method.sweeps, rng)
+    verdicts[:, 0] -= _doubts(every, _greedy(search, verdicts, 0), curvelets)
+    return _greedy(search, verdicts, _VIABLE, exchanges=True).sampled(search.method.sweeps, rng)
 
 
 def is_settled(before: Partition, after: Partition, curvelets: Curvelets) -> bool:
     """Whether a round of votes has left hardly any object new or doubtful, and too few edges for another round."""
-    sure = min(len(before.chosen), int((after.odds[after.chosen] > _BEYOND_DOUBT).sum()))
+    sure = min(len(before.chosen), int((after.odds[after.chosen] > BEYOND_DOUBT).sum()))
     return len(after.chosen) <= _FRUITFUL * sure and _unowned(after, curvelets) < _CLUTTERED[0]
 
 
@@ -58,11 +56,10 @@ def _unowned(partition: Partition, curvelets: Curvelets) -> float:
     return float(curvelets.masses[partition.labels == NOISE].sum() / (curvelets.masses.sum() + 1))
 
 
-def _greedy(
-    every: Candidates, verdicts: np.ndarray, least: float, curvelets: Curvelets, exchanges: bool = False
-) -> Partition:
+def _greedy(search: Search, verdicts: np.ndarray, least: float, exchanges: bool = False) -> Partition:
     likely = verdicts[:, 0] > least
-    return Partition.greedy(every.take(likely), verdicts[likely], curvelets, exchanges)
+    some, claims = search.candidates.take(likely), search.claims.of_those(likely)
+    return Partition.greedy(some, claims, verdicts[likely], search.view.curvelets, exchanges)
 
 
 def _doubts(every: Candidates, sure: Partition, curvelets: Curvelets) -> np.ndarray:

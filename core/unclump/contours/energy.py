@@ -9,7 +9,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from unclump.contours.candidates import Candidates, Claims
+from unclump.contours.candidates import Candidates
+from unclump.contours.claims import Claims
 from unclump.contours.curvelets import Curvelets
 from unclump.contours.sampler import Lists, Posterior
 from unclump.network.trunk import chance
@@ -66,7 +67,7 @@ def _rivalries(candidates: Candidates, odds: np.ndarray, least: float) -> tuple[
     """The clashes between twins; and the chances of proposing each exchange, by overlap and by odds."""
     count, pairs = len(candidates), candidates.near(candidates)
     pairs = pairs[:, pairs[0] < pairs[1]]
-    boxes, areas = candidates.boxes()[pairs], candidates.areas[pairs]
+    boxes, areas = candidates.boxes[pairs], candidates.areas[pairs]
     most = (boxes[..., 2:].min(0) - boxes[..., :2].max(0)).prod(1)  # that the two can have in common
     pairs = pairs[:, most > least * (areas.sum(0) - most)]
     shared = overlaps(candidates, candidates, pairs, candidates.hold(pairs[1], candidates.inner, pairs[0]).mean(1))

@@ -6,12 +6,11 @@ the log odds that it is a real object, and the overlap with that object that it 
 
 from __future__ import annotations
 
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from unclump.network.trunk import Weights
+from unclump.network.trunk import Weights, stored_weights
 from unclump_resources import JUDGE_WEIGHTS
 
 DILATIONS = (1, 3, 9)  # how far along the outline each layer looks
@@ -25,10 +24,8 @@ class Reading(NamedTuple):
     marks: np.ndarray  # (outlines, POINTS, 2): the log odds that a point shows, and how far inward it should lie
 
 
-@cache
 def judge_weights() -> Weights:
-    with np.load(JUDGE_WEIGHTS) as stored:
-        return {name: array.astype(np.float32) for name, array in stored.items()}
+    return stored_weights(JUDGE_WEIGHTS)
 
 
 def _layer(weights: Weights, name: str, x: np.ndarray, tape: Tape | None, rectified: bool = True) -> np.ndarray:

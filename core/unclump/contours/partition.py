@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from unclump.contours import sampler
-from unclump.contours.candidates import Candidates, Claims
+from unclump.contours.candidates import Candidates
+from unclump.contours.claims import Claims
 from unclump.contours.curvelets import Curvelets
 from unclump.contours.energy import log_odds, posterior_of
 from unclump.contours.sampler import NOISE, Posterior
@@ -24,10 +25,10 @@ class Partition:
 
     @classmethod
     def greedy(
-        cls, candidates: Candidates, verdicts: np.ndarray, curvelets: Curvelets, exchanges: bool = False
+        cls, candidates: Candidates, claims: Claims, verdicts: np.ndarray, curvelets: Curvelets, exchanges: bool = False
     ) -> Partition:
         """The best candidate first, then each next best that still pays for itself. A chain needs `exchanges`."""
-        odds, claims = log_odds(verdicts), candidates.claims(curvelets)
+        odds = log_odds(verdicts)
         order = np.argsort(-odds, kind="stable")
         perimeter = np.median(candidates.lengths[order[: max(1, (odds > 0).sum())]]) if len(order) else 1.0
         posterior = posterior_of(candidates, odds, claims, curvelets, float(perimeter), exchanges)

@@ -59,27 +59,38 @@ def are_new(outlines: np.ndarray, tolerance: float, known: int = 0) -> np.ndarra
 
     The first `known` are taken to be new.
     """
-    return _are_new(np.ascontiguousarray(outlines), tolerance, known) if len(outlines) else np.zeros(0, bool)
+    if not len(outlines):
+        return np.zeros(0, bool)
+    extents = _extents(np.ascontiguousarray(outlines))
+    limits = tolerance * extents[:, : len(_SIDES) : 4].mean(1)
+    corners = extents[:, [4, 0]]  # the greatest y and x
+    rows, columns = ((corners - corners.min(0)) / (limits.max() + 1)).astype(np.int64).T + 1
+    return _are_new(
+        extents, limits, rows.copy(), columns.copy(), np.full((rows.max() + 2, columns.max() + 2), -1), known
+    )
 
 
 @kernel(fastmath=True)
-def _are_new(outlines: np.ndarray, tolerance: float, known: int) -> np.ndarray:
-    count = len(outlines)
-    extents = np.full((count, len(_SIDES) + 2), -1e18)
-    for k in range(count):
-        middle = _MIDDLE * outlines[k].mean()
+def _extents(outlines: np.ndarray) -> np.ndarray:
+    """How far each reaches towards each of _SIDES, and then its mean point."""
+    extents = np.full((len(outlines), len(_SIDES) + 2), -1e18)
+    for k in range(len(outlines)):
+        middle = _MIDDLE * sum(outlines[k]) / outlines.shape[1]
         extents[k, -2], extents[k, -1] = middle.real, middle.imag
         for point in outlines[k]:
             for side in range(len(_SIDES)):
-                extents[k, side] = max(
-                    extents[k, side], point.real * _SIDES[side].real + point.imag * _SIDES[side].imag
-                )
-    limits = tolerance * (extents[:, 0] + extents[:, 4] + extents[:, 8] + extents[:, 12]) / 4
-    cell = limits.max() + 1
-    columns = ((extents[:, 0] - extents[:, 0].min()) / cell).astype(np.int64) + 1
-    rows = ((extents[:, 4] - extents[:, 4].min()) / cell).astype(np.int64) + 1
-    latest, earlier = np.full((rows.max() + 2, columns.max() + 2), -1), np.full(count, -1)
-    new = np.ones(count, np.bool_)
+                reach = point.real * _SIDES[side].real + point.imag * _SIDES[side].imag
+                extents[k, side] = max(extents[k, side], reach)
+    return extents
+
+
+@kernel(fastmath=True)
+def _are_new(
+    extents: np.ndarray, limits: np.ndarray, rows: np.ndarray, columns: np.ndarray, latest: np.ndarray, known: int
+) -> np.ndarray:
+    """`latest` is an empty grid, in each cell of which the new outlines are chained."""
+    count = len(extents)
+    earlier, new = np.empty(count, np.int64), np.ones(count, np.bool_)
     for k in range(count):
         for near in range(9 if k >= known else 0):
             other = latest[rows[k] + near // 3 - 1, columns[k] + near % 3 - 1]

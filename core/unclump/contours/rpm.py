@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unclump.compiled import kernel
+from unclump.compiled import inner, kernel
 from unclump.contours.grid import Targets
 
 SLACK = 3e-3  # lets a spline miss its anchors a little, where two of them nearly meet
@@ -84,10 +84,10 @@ def fit(
     loads = np.zeros(len(targets.points))
     for k in range(len(starts)):
         start, moved, size, facing = starts[k], fitted[k], sizes[k], normals[k].copy()
-        centred = start - start.mean()
+        middle = sum(start) / count
         for i in range(count):
-            basis[0, i], basis[1, i] = size, centred[i] * freedom[0]
-            basis[2, i], basis[3, i] = np.conj(centred[i]) * freedom[1], facing[i] * size * freedom[2]
+            basis[0, i], basis[1, i] = size, (start[i] - middle) * freedom[0]
+            basis[2, i], basis[3, i] = np.conj(start[i] - middle) * freedom[1], facing[i] * size * freedom[2]
             for mode in range(modes.shape[1]):
                 basis[4 + mode, i] = modes[i, mode] * size
         for step in range(annealing.steps):
@@ -103,7 +103,7 @@ def fit(
     return fitted
 
 
-@kernel(fastmath=True, error_model="numpy")
+@inner(fastmath=True, error_model="numpy")
 def _pair(
     points: np.ndarray,
     normals: np.ndarray,
@@ -138,7 +138,7 @@ def _pair(
     return found
 
 
-@kernel(fastmath=True, error_model="numpy")
+@inner(fastmath=True, error_model="numpy")
 def _assign(
     found: np.ndarray, partners: np.ndarray, affinities: np.ndarray, loads: np.ndarray, annealing: Annealing
 ) -> None:
@@ -161,7 +161,7 @@ def _assign(
                     affinities[i, n] *= scales[i] / loads[partners[i, n]]
 
 
-@kernel(fastmath=True, error_model="numpy")
+@inner(fastmath=True, error_model="numpy")
 def _pull(
     points: np.ndarray,
     found: np.ndarray,
@@ -184,7 +184,7 @@ def _pull(
         ways[i] = way * (1 / np.sqrt(way.real**2 + way.imag**2)) if way.real**2 + way.imag**2 > 1e-24 else 1.0
 
 
-@kernel(fastmath=True, error_model="numpy")
+@inner(fastmath=True, error_model="numpy")
 def _solve(
     start: np.ndarray,
     moved: np.ndarray,
@@ -197,7 +197,7 @@ def _solve(
 ) -> None:
     """Move the points to the start plus the mixture of the basis that best follows the shifts, under a unit prior."""
     count, size = len(start), 2 * len(basis)
-    rows = np.empty((size + 1, 2 * count))
+    rows = np.empty((size + 1, 2 * count), np.float32)
     for i in range(count):
         across = np.sqrt(sureness[i])
         along, frame = across * (0.15 if sliding else 1.0), np.conj(ways[i])
@@ -211,9 +211,10 @@ def _solve(
     lower = np.zeros((size + 1, size))  # Cholesky's factor of the normal equations, and their right side below it
     for a in range(size + 1):
         for b in range(min(a + 1, size)):
-            total = prior if a == b else 0.0
+            product = np.float32(0)
             for i in range(np.uint64(2 * count)):
-                total += rows[np.uint64(a), i] * rows[np.uint64(b), i]
+                product += rows[np.uint64(a), i] * rows[np.uint64(b), i]
+            total = float(product) + (prior if a == b else 0.0)
             for c in range(b):
                 total -= lower[a, c] * lower[b, c]
             lower[a, b] = np.sqrt(max(total, 1e-12)) if a == b else total / lower[b, b]

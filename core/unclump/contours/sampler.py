@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unclump.compiled import kernel
+from unclump.compiled import inner, kernel
 
 NOISE = -1
 _HOT, _COLD = 0.3, 0.005
@@ -52,7 +52,7 @@ class _State(NamedTuple):
     counts: np.ndarray  # of each candidate's curvelets
 
 
-@kernel(forceinline=True, _nrt=False)
+@inner(forceinline=True, _nrt=False)
 def _gain(posterior: Posterior, curvelet: int, label: int) -> float:
     gains, value = posterior.gains, 0.0 if label == NOISE else -np.inf
     for n in range(gains.starts[curvelet], gains.starts[curvelet + 1]):
@@ -61,7 +61,7 @@ def _gain(posterior: Posterior, curvelet: int, label: int) -> float:
     return value
 
 
-@kernel(forceinline=True, _nrt=False)
+@inner(forceinline=True, _nrt=False)
 def _price(posterior: Posterior, counts: np.ndarray, candidate: int) -> float:
     """What a candidate costs beside the other objects."""
     clashes, price = posterior.clashes, posterior.costs[candidate]
@@ -71,7 +71,7 @@ def _price(posterior: Posterior, counts: np.ndarray, candidate: int) -> float:
     return price
 
 
-@kernel(_nrt=False)
+@inner(_nrt=False)
 def _relabel(posterior: Posterior, state: _State, curvelets: np.ndarray, labels: np.ndarray, count: int) -> float:
     """Swap the first `count` labels with those curvelets' own, and return the change in energy."""
     change, bonds = 0.0, posterior.bonds
@@ -96,11 +96,20 @@ def _relabel(posterior: Posterior, state: _State, curvelets: np.ndarray, labels:
     return change
 
 
+@inner()
+def _state_of(posterior: Posterior, labels: np.ndarray) -> _State:
+    counts = np.zeros(len(posterior.costs), np.int64)
+    for label in labels:
+        if label != NOISE:
+            counts[label] += 1
+    return _State(labels, counts)
+
+
 @kernel()
 def greedy(posterior: Posterior, order: np.ndarray) -> np.ndarray:
     """Labels from letting each candidate in turn take the curvelets that it fits best, if that lowers the energy."""
     claims, nodes = posterior.claims, len(posterior.gains.starts) - 1
-    state = _State(np.full(nodes, NOISE), np.zeros(len(posterior.costs), np.int64))
+    state = _state_of(posterior, np.full(nodes, NOISE))
     taken, labels = np.empty(nodes, np.int64), np.empty(nodes, np.int64)
     for candidate in order:
         count = 0
@@ -116,8 +125,10 @@ def greedy(posterior: Posterior, order: np.ndarray) -> np.ndarray:
 @kernel()
 def margins(posterior: Posterior, labels: np.ndarray) -> np.ndarray:
     """For each candidate, how much lower the energy is with it than without it, while the other objects stay."""
-    counts, gains = np.bincount(labels + 1, minlength=len(posterior.costs) + 1)[1:], posterior.gains
-    result = np.array([-_price(posterior, counts, candidate) for candidate in range(len(counts))])
+    counts, gains = _state_of(posterior, labels).counts, posterior.gains
+    result = np.empty(len(counts))
+    for candidate in range(len(counts)):
+        result[candidate] = -_price(posterior, counts, candidate)
     for curvelet in range(len(labels)):
         for n in range(gains.starts[curvelet], gains.starts[curvelet + 1]):
             other = 0.0
@@ -128,7 +139,7 @@ def margins(posterior: Posterior, labels: np.ndarray) -> np.ndarray:
     return result
 
 
-@kernel(_nrt=False)
+@inner(_nrt=False)
 def _cluster(
     posterior: Posterior, state: _State, heat: float, rng: np.random.Generator, work: np.ndarray, marked: np.ndarray
 ) -> tuple[int, float]:
@@ -167,7 +178,7 @@ def _cluster(
     return count * (new != old), np.log(odds)
 
 
-@kernel(_nrt=False)
+@inner(_nrt=False)
 def _exchange(
     posterior: Posterior, state: _State, heat: float, rng: np.random.Generator, work: np.ndarray, marked: np.ndarray
 ) -> tuple[int, float]:
@@ -179,7 +190,10 @@ def _exchange(
     first = second = third = int(rng.random() * len(counts))
     low, high = rivals.starts[first], rivals.starts[first + 1]
     for n in range(int(rng.random() * 3) if high > low else 0):
-        other = rivals.items[min(low + np.searchsorted(rivals.values[low:high], rng.random()), high - 1)]
+        drawn, at = rng.random(), low
+        while at < high - 1 and rivals.values[at] < drawn:
+            at += 1
+        other = rivals.items[at]
         if (counts[other] > 0) == (counts[first] > 0):
             return 0, 0.0
         second, third = other if n == 0 else second, other
@@ -195,7 +209,7 @@ def _exchange(
         chance_old, chance_new, marked[curvelet] = 1.0, 1.0, False
         for n in range(gains.starts[curvelet], gains.starts[curvelet + 1]):
             label = gains.items[n]
-            is_object, turned = counts[label] > 0, label in (first, second, third)
+            is_object, turned = counts[label] > 0, (label == first) | (label == second) | (label == third)
             if is_object or turned:
                 weight = np.exp(min(gains.values[n] / heat, 200.0))
                 before, chance_old = (
@@ -211,7 +225,7 @@ def _exchange(
     return count * _leads_back(state, members, labels, count, (first, second, third)), odds
 
 
-@kernel(_nrt=False)
+@inner(_nrt=False)
 def _leads_back(
     state: _State, members: np.ndarray, labels: np.ndarray, count: int, turned: tuple[int, int, int]
 ) -> bool:
@@ -227,7 +241,7 @@ def _leads_back(
                 exact &= (counts[turned[n]] > 0) != were[n]
             for i in range(count):
                 old = state.labels[members[i]]
-                exact &= old == NOISE or old in turned or counts[old] > 0
+                exact &= old == NOISE or old == turned[0] or old == turned[1] or old == turned[2] or counts[old] > 0
     return exact
 
 
@@ -236,7 +250,7 @@ def walk(
     posterior: Posterior, labels: np.ndarray, heats: np.ndarray, steps: int, exchanges: float, rng: np.random.Generator
 ) -> np.ndarray:
     """Take `steps` moves at each heat, changing `labels` in place, and return the best labels that were seen."""
-    state = _State(labels, np.bincount(labels + 1, minlength=len(posterior.costs) + 1)[1:].copy())
+    state = _state_of(posterior, labels)
     work, marked = np.empty((2, len(labels)), np.int64), np.zeros(len(labels), np.bool_)
     best, stale, is_stale, behind, above = labels.copy(), np.empty(len(labels), np.int64), marked.copy(), 0, 0.0
     for heat in heats:

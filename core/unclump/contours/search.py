@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from unclump.contours.candidates import Candidates
+from unclump.contours.claims import Claims
 from unclump.contours.edges import Plane
 from unclump.contours.fitting import FIRST_FIT, LOOSE_FIT, STIFF_FIT, fitted
 from unclump.contours.partition import Partition
@@ -20,6 +21,7 @@ from unclump.contours.scales import Scales
 from unclump.contours.sweep import Sweep
 from unclump.contours.view import View
 from unclump.contours.voting import curvelet_votes
+from unclump.network.trunk import chance
 from unclump.parallel import batches, shared
 from unclump.progress import Progress, part
 
@@ -27,6 +29,8 @@ _TRIES = 9  # proposals in a round, for each outline's length of unexplained edg
 _FEWEST = 40
 _ALIKE, _SAME = 0.15, 0.035  # how near two proposals, and two fits, may be
 _HOPELESS = -5.0  # log odds
+BEYOND_DOUBT = 2.0  # log odds; another round will not unseat such an object
+_WELL_OUTLINED = 0.9  # the expected overlap of an object whose rivals are not worth another fit
 _CLAIMED = 0.12  # the weight of a curvelet that an object owns
 _LEEWAY = 1.06  # by which a fit may pass the ends of a range
 _SWOLLEN = 2.0  # the most that a fit's area may differ from that of the shape at rest
@@ -51,13 +55,21 @@ class Search:
     sweeps: Sequence[Sweep]  # one for each pattern
     method: Method
     voted: list[tuple[int, Proposals]] = field(default_factory=list)  # by curvelets, for each pattern
-    _parts: list[Candidates] = field(default_factory=list)
+    _parts: list[tuple[Candidates, Claims]] = field(default_factory=list)
     _tried: dict[tuple[int, float], np.ndarray] = field(default_factory=dict)
 
     @property
     def candidates(self) -> Candidates:
+        return self._joined()[0]
+
+    @property
+    def claims(self) -> Claims:
+        return self._joined()[1]
+
+    def _joined(self) -> tuple[Candidates, Claims]:
         if len(self._parts) > 1:
-            self._parts = [Candidates.joined(self._parts)]
+            lots, claims = map(list, zip(*self._parts, strict=True))
+            self._parts = [(Candidates.joined(lots), Claims.joined(claims, [len(lot) for lot in lots]))]
         return self._parts[0]
 
     @cached_property
@@ -99,9 +111,12 @@ class Search:
         every, chosen = partition.candidates, partition.chosen
         worth = np.append(chosen, np.argsort(-partition.odds, kind="stable"))
         worth = worth[are_new(every.outlines[worth], _ALIKE, len(chosen))]
+        owners = partition.owners_of(worth)
+        finished = (partition.odds > BEYOND_DOUBT) & (chance(every.verdicts[:, 1]) > _WELL_OUTLINED)
+        hopeful = (owners == worth) | (owners == NOISE) | ~finished[owners]
         for kind, sweep in enumerate(self.sweeps if self.method.fitted else ()):
-            own = worth[every.kinds[worth] == kind]
-            some, selves = every.take(own), partition.owners_of(own)
+            own = hopeful & (every.kinds[worth] == kind)
+            some, selves = every.take(worth[own]), owners[own]
             rests = sweep.pattern.at_rest(some.corrected, some.hands)[0]
             fits = [(rests, STIFF_FIT)] * last + [(rests, LOOSE_FIT), (some.outlines, LOOSE_FIT)]
             for n, (starts, annealing) in enumerate(fits):
@@ -126,9 +141,10 @@ class Search:
         def fit(some: slice) -> None:
             outlines[some] = fitted(pattern, starts[some], hands[some], targets, selves[some], annealing)
 
-        def judge(some: slice) -> Candidates:
+        def judge(some: slice) -> tuple[Candidates, Claims]:
             judged = Candidates.judged(self.view, kind, pattern, outlines[some], hands[some])
-            return judged.take(judged.verdicts[:, 0] > _HOPELESS)
+            hopeful = judged.take(judged.verdicts[:, 0] > _HOPELESS)
+            return hopeful, hopeful.claims(self.view.curvelets)
 
         shared(fit, batches(len(starts) * self.method.fitted, _AT_ONCE), "", part(progress, "Fitting", 0, 0.5))
         kept = self._within_ranges(kind, outlines, hands)

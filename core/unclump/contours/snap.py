@@ -49,7 +49,9 @@ def _best_path(gains: np.ndarray) -> np.ndarray:
                 if value > best:
                     best, came[i, j] = value, k
             sums[i, j] += best
-    path = np.full(count, sums[-1].argmax())
+    path = np.zeros(count, np.int64)
+    for j in range(width):
+        path[-1] = j if sums[-1, j] > sums[-1, path[-1]] else path[-1]
     for i in range(count - 1, 0, -1):
         path[i - 1] = came[i, path[i]]
     return path

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unclump.contours.candidates import claims_of
+from unclump.contours.claims import claims_of
 from unclump.contours.partition import Partition
 from unclump.contours.sampler import NOISE
 from unclump.contours.search import Search

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from unclump.compiled import kernel
+from unclump.compiled import inner, kernel
 from unclump.contours.edges import Plane
 from unclump.contours.pattern import POINTS, Pattern
 from unclump.contours.view import USUAL_SIZE, View
@@ -27,9 +27,15 @@ def units_of(sizes: np.ndarray) -> np.ndarray:
     return np.clip((sizes / USUAL_SIZE) ** 0.75, 0.6, 3)
 
 
-def strips_of(view: View, pattern: Pattern, outlines: np.ndarray, hands: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def strips_of(
+    view: View,
+    pattern: Pattern,
+    outlines: np.ndarray,
+    hands: np.ndarray,
+    at_rest: tuple[np.ndarray, np.ndarray] | None = None,
+) -> tuple[np.ndarray, np.ndarray]:
     """(outlines, POINTS, WIDTH) numbers; and the colours just inside, just outside and deep inside each."""
-    rests, turns = pattern.at_rest(outlines, hands)
+    rests, turns = at_rest or pattern.at_rest(outlines, hands)
     sizes, normals = np.abs(turns) * pattern.size, np.ascontiguousarray(pattern.normals(outlines, hands))
     strips = np.zeros((len(outlines), POINTS, WIDTH), np.float32)
     looks = _sample(view.maps, view.colours, view.span, outlines, normals, pattern.opposites, units_of(sizes), strips)
@@ -51,7 +57,7 @@ def strips_of(view: View, pattern: Pattern, outlines: np.ndarray, hands: np.ndar
     return strips, looks
 
 
-@kernel(fastmath=True, forceinline=True, _nrt=False)
+@inner(fastmath=True, forceinline=True, _nrt=False)
 def _read(maps: np.ndarray, place: complex, values: np.ndarray) -> bool:
     """Fill in the planes at a place, or zeros, and say whether it is in the image."""
     x, y = min(max(int(place.real), 0), maps.shape[1] - 2), min(max(int(place.imag), 0), maps.shape[0] - 2)
@@ -120,7 +126,7 @@ def _sample(
     return looks
 
 
-@kernel(fastmath=True, error_model="numpy")
+@inner(fastmath=True, error_model="numpy")
 def _compare(tints: np.ndarray, span: float, strip: np.ndarray, look: np.ndarray) -> None:
     """Find a candidate's colours where its edge shows, and how each point's differ from them."""
     total, contrast = 0.0, 0.0

@@ -5,11 +5,17 @@ They find objects whose curvelets are too few or too far apart to form groups, a
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import cv2
 import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from unclump.compiled import kernel
 from unclump.contours.curvelets import Curvelets
@@ -85,7 +91,7 @@ class Sweep:
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
             maps[_WAYS] = 255 * cv2.warpAffine(body, shrink, maps.shape[:0:-1], flags=flags, borderValue=(0.8,))
             near = cv2.boxFilter(mass, -1, (2 * pad - 3,) * 2, normalize=False)[pad : pad + height, pad : pad + width]
-            offsets = (planes * maps.shape[1] + y + pad) * maps.shape[2] + x + pad
+            offsets = np.ascontiguousarray((planes * maps.shape[1] + y + pad) * maps.shape[2] + x + pad)
             best, poses = _sum(maps, offsets, groups, near > least * self.pattern.perimeter * scale)
 
             enough = 255 * (least * len(_RIM) + 0.8 * inner.shape[1])
@@ -109,7 +115,7 @@ def _spread(points: np.ndarray, normals: np.ndarray, weights: np.ndarray, maps: 
         if weights[j] < 0.05:
             continue
         point, normal = points[j], normals[j]
-        x, y, way = round(point.real), round(point.imag), (np.angle(normal) / (2 * np.pi) + 1) * _WAYS
+        x, y, way = round(point.real), round(point.imag), (math.atan2(normal.imag, normal.real) / math.tau + 1) * _WAYS
         mass[y, x] += weights[j]
         for row in range(y - 1, y + 2):
             for column in range(x - 1, x + 2):
@@ -122,35 +128,40 @@ def _spread(points: np.ndarray, normals: np.ndarray, weights: np.ndarray, maps: 
     return mass
 
 
+@intrinsic
+def _add_runs(_context: Any, maps: Any, origin: Any, offsets: Any, sums: Any) -> Any:
+    """Fill `sums` with the sum of the runs of bytes at the offsets. Numba's own loop keeps it out of the registers."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        narrow, wide = (ir.VectorType(ir.IntType(bits), _RUN) for bits in (8, 16))
+        cells, steps, out = (context.make_array(signature.args[n])(context, builder, values[n]) for n in (0, 2, 3))
+        total = cgutils.alloca_once_value(builder, wide([0] * _RUN))
+        with cgutils.for_range(builder, steps.nitems) as loop:
+            at = builder.add(values[1], builder.load(builder.gep(steps.data, [loop.index])))
+            run = builder.load(builder.bitcast(builder.gep(cells.data, [at]), narrow.as_pointer()), align=1)
+            builder.store(builder.add(builder.load(total), builder.zext(run, wide)), total)
+        builder.store(builder.load(total), builder.bitcast(out.data, wide.as_pointer()), align=2)
+
+    return types.void(maps, types.int64, offsets, sums), generate
+
+
 @kernel()
-def _sum(maps: np.ndarray, offsets: np.ndarray, groups: np.ndarray, worth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _sum(maps: np.ndarray, offsets: np.ndarray, groups: np.ndarray, worth: np.ndarray) -> np.ndarray:
     """For each group and cell, the greatest sum of the maps at a pose's offsets, and that pose."""
     height, width = worth.shape
-    best, poses = (
-        np.zeros((_GROUPS, height, width + _RUN), np.uint16),
-        np.zeros((_GROUPS, height, width + _RUN), np.uint16),
-    )
-    flat, sums = maps.ravel(), np.empty(_RUN, np.uint16)
+    best, sums = np.zeros((2, _GROUPS, height, width + _RUN), np.uint16), np.empty(_RUN, np.uint16)
     for y in range(height):
         x = 0
         while x < width:
             if not worth[y, x]:
                 x += 1
                 continue
-            origin = y * maps.shape[2] + x
             for pose in range(len(offsets)):
-                for i in range(_RUN):
-                    sums[i] = 0
-                for n in range(0, offsets.shape[1], 4):
-                    a, b = np.uint64(origin + offsets[pose, n]), np.uint64(origin + offsets[pose, n + 1])
-                    c, d = np.uint64(origin + offsets[pose, n + 2]), np.uint64(origin + offsets[pose, n + 3])
-                    for u in range(np.uint64(_RUN)):
-                        sums[u] += flat[a + u] + flat[b + u] + flat[c + u] + flat[d + u]
+                _add_runs(maps, y * maps.shape[2] + x, offsets[pose], sums)
                 group, left = np.uint64(groups[pose]), np.uint64(x)
                 for u in range(np.uint64(_RUN)):
-                    poses[group, y, left + u] = (
-                        pose if sums[u] > best[group, y, left + u] else poses[group, y, left + u]
-                    )
-                    best[group, y, left + u] = max(sums[u], best[group, y, left + u])
+                    most, owner = best[0, group, y, left + u], best[1, group, y, left + u]
+                    best[0, group, y, left + u] = max(sums[u], most)
+                    best[1, group, y, left + u] = pose if sums[u] > most else owner
             x += _RUN
-    return best[:, :, :width].copy(), poses[:, :, :width].copy()
+    return best[:, :, :, :width]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -15,7 +15,7 @@ from unclump.contours.template import Template
 from unclump.errors import UnclumpError
 from unclump.exposure import channel_gains, normalised
 from unclump.image import Image
-from unclump.network.trunk import Weights
+from unclump.network.trunk import Weights, stored_weights
 from unclump.progress import Progress, silent
 from unclump.rings import zoomed
 from unclump_resources import EDGE_WEIGHTS
@@ -28,10 +28,8 @@ _NARROWEST = 7.0  # and the typical one this wide
 _MOST_ZOOM = 4.0
 
 
-@cache
 def edge_weights() -> Weights:
-    with np.load(EDGE_WEIGHTS) as stored:
-        return {name: array.astype(np.float32) for name, array in stored.items()}
+    return stored_weights(EDGE_WEIGHTS)
 
 
 def working_zoom(templates: Sequence[Template], scales: tuple[float, float]) -> float:

@@ -7,12 +7,13 @@ A vote weighs L exp(-e^2 / b^2), for a length L and a mean error e.
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from unclump.compiled import kernel
+from unclump.compiled import inner, kernel
 from unclump.contours.curvelets import Curvelets
 from unclump.contours.pattern import POINTS, Pattern, flipped
 from unclump.contours.poses import Proposals, distinct_poses
@@ -84,7 +85,7 @@ def _track(ring: np.ndarray) -> _Track:
     )
 
 
-@kernel(fastmath=True, error_model="numpy", forceinline=True, _nrt=False)
+@inner(fastmath=True, error_model="numpy", forceinline=True, _nrt=False)
 def _landing(track: _Track, place: complex, normal: complex) -> tuple[complex, float]:
     """The point of the template's edge nearest to a place, and its distance: 99 if there is none that faces so."""
     x, y = int(place.real - track.corner.real + 0.5), int(place.imag - track.corner.imag + 0.5)
@@ -96,7 +97,7 @@ def _landing(track: _Track, place: complex, normal: complex) -> tuple[complex, f
     return place - depth * track.normals[nearest], abs(depth) if facing else 99.0
 
 
-@kernel(fastmath=True, error_model="numpy", _nrt=False)
+@inner(fastmath=True, error_model="numpy", _nrt=False)
 def _joint_pose(
     voters: _Voters, members: np.ndarray, count: int, track: _Track, factor: complex, shift: complex
 ) -> tuple[complex, complex, float]:
@@ -174,7 +175,7 @@ def _vote(
                     growth = (factor.real**2 + factor.imag**2) / scale**2
                     if not (0 <= x < shape[3] and 0 <= y < shape[2] and 0.6 < growth < 1.6):
                         break
-                    sector = int((np.angle(factor) / (2 * np.pi) + 1) * shape[1]) % shape[1]
+                    sector = int((math.atan2(factor.imag, factor.real) / math.tau + 1) * shape[1]) % shape[1]
                     at = ((level * shape[1] + sector) * shape[2] + y) * shape[3] + x
                     weight = mass * np.exp(-((error / _ERROR) ** 2))
                     if voter[at] != c:

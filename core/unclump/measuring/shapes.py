@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unclump.compiled import kernel
+from unclump.compiled import inner, kernel
 from unclump.detections import Outlines
 
 
@@ -66,7 +66,7 @@ def _sums(vertices: np.ndarray, ring_starts: np.ndarray, object_starts: np.ndarr
     return sums
 
 
-@kernel()
+@inner()
 def _ferets(ring: np.ndarray) -> tuple[float, float]:
     """Wraps the convex hull edge by edge. The least width lies across an edge, and the greatest ends at a corner."""
     start = 0

@@ -16,7 +16,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from unclump.compiled import kernel
+from unclump.compiled import inner, kernel
 
 # One tile of sums must stay in the processor's vector registers.
 _CPU = binding.get_host_cpu_features()
@@ -88,7 +88,7 @@ def _product(_context: Any, a: Any, b: Any, start: Any, out: Any, counts: Any, f
     return types.void(a, b, start, out, counts, types.float32), generate
 
 
-@kernel()
+@inner()
 def _aligned(size: int) -> np.ndarray:
     """An unfilled array that starts on a cache line, so that no vector straddles two."""
     store = np.empty(size + 16, np.float32)
@@ -132,7 +132,7 @@ def convolve(x: np.ndarray, weights: np.ndarray, bias: np.ndarray, floor: float)
     return out
 
 
-@kernel()
+@inner()
 def _mix(matrix: np.ndarray, x: np.ndarray, first: int, height: int, groups: int, out: np.ndarray, step: int) -> None:
     """Six mixtures, `step` apart, of each group of pixels in so many rows from the `first` pixel on."""
     columns, channels, size = x.shape[2], x.shape[3], matrix.shape[1]
@@ -146,7 +146,7 @@ def _mix(matrix: np.ndarray, x: np.ndarray, first: int, height: int, groups: int
                 _product((matrix, size * j, 0, 1, size), (x, at + c, 0, channels), zero, into, (1, size), -np.inf)
 
 
-@kernel()
+@inner()
 def _winograd(x: np.ndarray, weights: np.ndarray, bias: np.ndarray, floor: float, out: np.ndarray) -> None:
     """A 3x3 convolution in half the multiplications, by Winograd's F(4, 3) along the rows (Lavin and Gray 2016).
 

@@ -6,11 +6,13 @@ directions. Turning the gradient along each of its axes (taps, inputs, outputs) 
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from unclump.compiled import kernel
-from unclump.network.trunk import Weights
-from unclump.parallel import shared
+from unclump.network.trunk import Pending, Weights
+from unclump.parallel import streamed
 
 _MOMENTUM = 0.95
 _SQUARE_MOMENTUM = 0.99
@@ -25,21 +27,21 @@ class Optimiser:
     def __init__(self, weights: Weights, decay: float = 0.0) -> None:
         self.weights, self._decay, self._steps = weights, decay, 0
         self._layers = {name: _Layer(array) for name, array in weights.items()}
-        self._largest_first = sorted(weights, key=lambda name: -weights[name].size)
 
-    def step(self, slopes: Weights, rate: float) -> None:
+    def step(self, slopes: Iterable[Pending], rate: float) -> None:
         """One step, in which no weight moves much more than `rate`."""
         self._steps += 1
 
-        def update(name: str) -> None:
-            array = self.weights[name]
-            move = self._layers[name].move(slopes[name], self._steps).reshape(array.shape)
-            if array.ndim == 4 and self._decay:
-                array *= 1 - rate * self._decay
-            move *= rate * (_HEAD_RATE if array.ndim == 2 else 1)
-            array -= move
+        def update(pending: Pending) -> None:
+            for name, slope in pending().items():
+                array = self.weights[name]
+                move = self._layers[name].move(slope, self._steps).reshape(array.shape)
+                if array.ndim == 4 and self._decay:
+                    array *= 1 - rate * self._decay
+                move *= rate * (_HEAD_RATE if array.ndim == 2 else 1)
+                array -= move
 
-        shared(update, self._largest_first)
+        streamed(update, slopes)
 
 
 class _Layer:

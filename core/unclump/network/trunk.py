@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, partial
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from unclump.network import kernels
-from unclump.parallel import shared
 
 Weights = dict[str, np.ndarray]
+Pending = Callable[[], Weights]  # works out the slopes of some weights, on any core
 Tape = list[tuple[np.ndarray, np.ndarray]]
 
 
@@ -39,6 +41,12 @@ def chance(log_odds: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(0.5 * log_odds)
 
 
+@cache
+def stored_weights(path: Path) -> Weights:
+    with np.load(path) as stored:
+        return {name: array.astype(np.float32) for name, array in stored.items()}
+
+
 def with_biases(shapes: dict[str, tuple[int, ...]]) -> dict[str, tuple[int, ...]]:
     return shapes | {f"{name}_bias": shape[-1:] for name, shape in shapes.items()}
 
@@ -65,21 +73,32 @@ def run(layers: Sequence[Layer], weights: Weights, planes: np.ndarray, tape: Tap
     return x
 
 
-def gradient(layers: Sequence[Layer], weights: Weights, tape: Tape, slope: np.ndarray) -> Weights:
-    """The slope of a loss at every weight, from its slope at the features, which is used up."""
-    slopes, skips, behind = {}, [], []
+def gradient(layers: Sequence[Layer], weights: Weights, tape: Tape, slope: np.ndarray) -> Iterator[Pending]:
+    """The slope of a loss at each layer's weights, from its slope at the features, which is used up.
+
+    A layer's weights are not read again once it has been yielded, so they may be moved at once.
+    """
+    skips = []
     for layer, (x, out) in zip(reversed(layers), reversed(tape), strict=True):
-        name = layer.name
+        name, bias = layer.name, np.zeros(out.shape[3], np.float32)
         if name.startswith("up"):
             skips.append(slope)
             slope = kernels.shrink(slope, 1.0)
-        slopes[name], slopes[f"{name}_bias"] = np.zeros_like(weights[name]), np.zeros_like(weights[f"{name}_bias"])
-        kernels.gate(slope, out, layer.floor, slopes[f"{name}_bias"])
-        behind.append((x, slope, slopes[name]))
+        kernels.gate(slope, out, layer.floor, bias)
+        pending = partial(_layer_gradient, layer, x, slope, bias)
         if layer != layers[0]:
             turned = np.ascontiguousarray(weights[name][::-1, ::-1].swapaxes(2, 3))
             slope = kernels.convolve(slope, turned, np.zeros(layer.inputs, np.float32), -np.inf)
         if name.startswith("down"):
             slope = kernels.grow(slope, 0.25, skips.pop())
-    shared(lambda arrays: kernels.weight_gradient(*arrays), behind)
-    return slopes
+        yield pending
+
+
+def worked_out(pending: Iterable[Pending]) -> Weights:
+    return {name: slope for some in pending for name, slope in some().items()}
+
+
+def _layer_gradient(layer: Layer, x: np.ndarray, slope: np.ndarray, bias: np.ndarray) -> Weights:
+    out = np.zeros((layer.side, layer.side, x.shape[3], layer.outputs), np.float32)
+    kernels.weight_gradient(x, slope, out)
+    return {layer.name: out, f"{layer.name}_bias": bias}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from unclump.compiled import kernel
+from unclump.compiled import inner, kernel
 from unclump.geometry import DIRECTIONS, Rect
 from unclump.image import Image
 from unclump.parallel import shared
@@ -36,7 +36,7 @@ def _snap(pixels: np.ndarray, centres: np.ndarray, rays: np.ndarray, directions:
     count, places = len(directions), 2 * _STEPS + 1
     profile, gain = np.empty((places + 2, channels), np.float32), np.empty((count, places))
     for k in range(len(centres)):
-        step, typical = _REACH * rays[k].mean() / _STEPS, 1e-30
+        step, typical = _REACH * sum(rays[k]) / count / _STEPS, 1e-30
         for ray in range(count):
             for i in range(places + 2):
                 length = rays[k, ray] + (i - 1 - _STEPS) * step
@@ -66,7 +66,7 @@ def _snap(pixels: np.ndarray, centres: np.ndarray, rays: np.ndarray, directions:
     return rays
 
 
-@kernel(fastmath=True)
+@inner(fastmath=True)
 def _best_ring(gain: np.ndarray) -> np.ndarray:
     """One place on each ray, by dynamic programming. It starts and ends a little past one turn, to close the ring."""
     count, places = gain.shape
@@ -80,7 +80,9 @@ def _best_ring(gain: np.ndarray) -> np.ndarray:
                 if value > best:
                     best, before[t, i] = value, j
             total[t, i] = best + gain[(t - extra) % count, i]
-    moves, place = np.empty(count), total[-1].argmax()
+    moves, place = np.empty(count), 0
+    for i in range(places):
+        place = i if total[-1, i] > total[-1, place] else place
     for t in range(len(total) - 1, extra - 1, -1):
         moves[(t - extra) % count] = place
         place = before[t, place]

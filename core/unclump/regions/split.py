@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from unclump.compiled import kernel
+from unclump.compiled import inner, kernel
 
 _ROUNDS = 20
 _SETTLED = 0.02  # pixels
@@ -21,7 +21,8 @@ def split(region: np.ndarray, sizes: np.ndarray, mass: np.ndarray, tallness: flo
     starts = np.zeros(len(sizes) + 2, np.int64)
     for r in region.ravel():
         starts[r + 2] += r >= 0
-    starts = np.cumsum(starts)
+    for r in range(1, len(starts)):
+        starts[r] += starts[r - 1]
     pixels = np.empty((starts[-1], 3))
     for y in range(height):
         for x in range(width):
@@ -30,7 +31,7 @@ def split(region: np.ndarray, sizes: np.ndarray, mass: np.ndarray, tallness: flo
                 pixels[at, 0], pixels[at, 1], pixels[at, 2] = x, y / tallness, mass[y, x]
                 starts[region[y, x] + 1] += 1
 
-    centres, masses = np.empty((sizes.sum(), 2)), np.zeros(sizes.sum())
+    centres, masses = np.empty((sum(sizes), 2)), np.zeros(sum(sizes))
     cells, first = np.zeros((height, width), np.int32), 0
     for r in range(len(sizes)):
         own, placed = pixels[starts[r] : starts[r + 1]], centres[first : first + sizes[r]]
@@ -46,7 +47,7 @@ def split(region: np.ndarray, sizes: np.ndarray, mass: np.ndarray, tallness: flo
     return centres, cells, masses
 
 
-@kernel()
+@inner()
 def _nearest(x: float, y: float, centres: np.ndarray) -> tuple[int, float]:
     best, least = 0, 1e12
     for k in range(len(centres)):
@@ -56,7 +57,7 @@ def _nearest(x: float, y: float, centres: np.ndarray) -> tuple[int, float]:
     return best, least
 
 
-@kernel()
+@inner()
 def _seed(pixels: np.ndarray, centres: np.ndarray) -> None:
     """Each centre in turn at the pixel with the most weight times distance from those before."""
     for k in range(len(centres)):
@@ -68,7 +69,7 @@ def _seed(pixels: np.ndarray, centres: np.ndarray) -> None:
                 most, centres[k, 0], centres[k, 1] = claim, x, y
 
 
-@kernel()
+@inner()
 def _k_means(pixels: np.ndarray, centres: np.ndarray) -> None:
     for _ in range(_ROUNDS if len(centres) > 1 else 1):
         sums, moved = np.zeros((len(centres), 3)), 0.0

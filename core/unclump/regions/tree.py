@@ -74,7 +74,8 @@ def _component_tree(levels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndar
     starts = np.zeros(257, np.int64)
     for value in flat:
         starts[256 - value] += 1
-    starts = np.cumsum(starts)
+    for value in range(256):
+        starts[value + 1] += starts[value]
     order = np.empty(starts[255], np.int32)
     for p in range(len(flat)):
         if flat[p]:
@@ -144,7 +145,7 @@ def _most_stable(
 @kernel()
 def _heirs(parent: np.ndarray, keep: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The forest of the kept nodes, and each node's nearest kept ancestor in it; a last entry maps -1 to -1."""
-    heir, count = np.full(len(parent) + 1, -1, np.int32), keep.sum()
+    heir, count = np.full(len(parent) + 1, -1, np.int32), sum(keep)
     kept = np.empty(count, np.int32)
     for i in range(len(parent) - 1, -1, -1):
         heir[i] = heir[parent[i]]

@@ -7,7 +7,9 @@ its edge.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import cv2
@@ -15,7 +17,7 @@ import numpy as np
 
 from unclump.geometry import RAYS
 from unclump.network import kernels, trunk
-from unclump.network.trunk import Layer, Tape, Weights
+from unclump.network.trunk import Layer, Pending, Tape, Weights
 
 SIGMA = 1.5  # the width of one object's bump, in working pixels
 BUMP_MASS = 2 * np.pi * SIGMA**2  # the sum over a bump of height 1
@@ -121,7 +123,7 @@ def describe(weights: Weights, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return _TYPICAL_RAY * np.exp(np.clip(out[:, :RAYS], -3, 3)), odds / odds.sum(1, keepdims=True)
 
 
-def gradient(weights: Weights, batch: Batch, emphasis: Emphasis) -> Weights:
+def gradient(weights: Weights, batch: Batch, emphasis: Emphasis) -> Iterator[Pending]:
     """The gradient of the loss, summed over the batch.
 
     The surface's loss is the one whose slope at the logit is the error in height. It is convex, and its
@@ -150,4 +152,4 @@ def gradient(weights: Weights, batch: Batch, emphasis: Emphasis) -> Weights:
     np.matmul(error, weights["surface"].T, out=slope.reshape(-1, _WIDTH))
     cells, shares = _corners(features.shape, batch.crop, batch.points)
     kernels.scatter(slope.reshape(-1, _WIDTH), cells, shares, point_error @ weights["point"].T)
-    return slopes | trunk.gradient(_LAYERS, weights, tape, slope)
+    return chain(trunk.gradient(_LAYERS, weights, tape, slope), [slopes.copy])
