@@ -1,4 +1,4 @@
-"""Remake the pictures in docs/ from the built-in examples: python resources/make_pictures.py"""
+"""Remake the icon, and the pictures in docs/ from the built-in examples: python resources/make_pictures.py"""
 
 from __future__ import annotations
 
@@ -8,25 +8,38 @@ from pathlib import Path
 
 import PIL.Image
 import PIL.ImageQt
-from PySide6.QtCore import QEventLoop, QPoint, QRect, QTimer
-from PySide6.QtGui import QPixmap
+from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QApplication
 
+from unclump.display import TUPLE_COLOURS
+from unclump_desktop.selftest.window import settle
 from unclump_desktop.state.examples import EXAMPLES
 from unclump_desktop.state.session import Stage, Step
 from unclump_desktop.window import Window
+from unclump_resources import ICON
 
 DOCS = Path(__file__).parents[1] / "docs"
-SIZE, STAGE_SIZE = (1280, 740), (560, 420)
+SIZE, STAGE_SIZE, ICON_SIDE = (1280, 740), (560, 420), 512
 
 
-def settle(window: Window) -> None:
-    calm = 0
-    while calm < 2:
-        loop = QEventLoop()
-        QTimer.singleShot(200, loop.quit)
-        loop.exec()
-        calm = 0 if window.document.busy else calm + 1
+def icon() -> None:
+    """Three discs that overlap, each with its dot, in the colours of the paper's tuples."""
+    picture = QImage(ICON_SIDE, ICON_SIDE, QImage.Format.Format_ARGB32)
+    picture.fill(Qt.GlobalColor.transparent)
+    with QPainter(picture) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.scale(ICON_SIDE / 100, ICON_SIDE / 100)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(20, 30, 50))
+        painter.drawRoundedRect(4, 4, 92, 92, 20, 20)
+        for x, y, radius, shade in ((39, 39, 22, 1), (66, 49, 17, 0), (46, 68, 16, 3)):
+            painter.setPen(QPen(QColor(*TUPLE_COLOURS[shade]), 4.5))
+            painter.setBrush(QColor(*TUPLE_COLOURS[shade], 60))
+            painter.drawEllipse(QPoint(x, y), radius, radius)
+            painter.setPen(QPen(QColor("white"), 7, c=Qt.PenCapStyle.RoundCap))
+            painter.drawPoint(x + (x > 60) * 3, y + (y > 60) * 2)
+    picture.save(str(ICON))
 
 
 def do(window: Window, *commands: str) -> None:
@@ -61,6 +74,7 @@ def stages(window: Window, name: str, *shown: Stage) -> None:
 
 
 def main() -> None:
+    icon()
     window, (cells, _, pile) = Window(), EXAMPLES
     window.resize(*SIZE)
     window.show()

@@ -15,16 +15,22 @@ def tune_process() -> None:
     gc.set_threshold(200_000)
 
 
+def has_display() -> bool:
+    return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")))
+
+
 def main() -> int:
     tune_process()
     from unclump import cli
+    from unclump_desktop.selftest import selftest
 
+    cli.cli.add_command(selftest)
     arguments = sys.argv[1:]
     if arguments and (arguments[0] in cli.cli.commands or not all(map(os.path.exists, arguments))):
         status = cli.main(arguments)
         gc.freeze()  # nor need they be looked for on the way out
         return status
-    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+    if not has_display():
         print("Error: there is no display for the window. For the command line, see unclump --help.", file=sys.stderr)
         return 1
     from unclump_desktop.launch import run

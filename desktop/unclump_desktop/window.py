@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QEvent, QSize
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget
 
 from unclump.errors import UnclumpError
@@ -19,6 +19,7 @@ from unclump_desktop.canvas.viewport import Viewport
 from unclump_desktop.commands import Commands
 from unclump_desktop.commands.checking import Checking
 from unclump_desktop.commands.files import Files
+from unclump_desktop.commands.helping import add_help
 from unclump_desktop.commands.looking import THEMES, add_looking
 from unclump_desktop.commands.results import Results
 from unclump_desktop.commands.teaching import KEYED_CLASSES, add_teaching
@@ -29,8 +30,9 @@ from unclump_desktop.panels.start import StartScreen
 from unclump_desktop.state.preferences import preferences
 from unclump_desktop.state.session import Step, Tool
 from unclump_desktop.state.words import printable, sentence
-from unclump_desktop.theme import apply_theme, icon
+from unclump_desktop.theme import apply_theme
 from unclump_desktop.widgets import caption
+from unclump_resources import ICON
 
 if TYPE_CHECKING:
     from unclump_desktop.panels.workspace import Workspace
@@ -60,7 +62,7 @@ _MENUS: Sequence[Item] = (
     ("Te&ach", ("by dots", "by outline", "", "accept", "done", "", "as template", "as dots", "", "reading")),
     ("&Check", ("next clump", "next image", "", "check", "release", "uncorrect", "", "pixel size", "uncalibrate")),
     ("&Results", ("run", "stop", "export", "show results")),
-    ("&Help", ("keys", "about")),
+    ("&Help", ("manual", "keys", "about")),
 )
 _SIZE = QSize(1360, 860)
 
@@ -73,7 +75,7 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
         apply_theme(self)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
-        self.setWindowIcon(icon("mdi6.chart-bubble", "primary"))
+        self.setWindowIcon(QIcon(str(ICON)))
         self.resize(self.screen().availableSize().boundedTo(_SIZE))
         self._collector = Collector(self)
         self.adopt()
@@ -87,6 +89,7 @@ class Window(QMainWindow):
         Checking(self)
         add_teaching(self)
         add_looking(self)
+        add_help(self)
         for menu in self.menuBar().findChildren(QMenu):
             menu.deleteLater()
         self.menuBar().clear()

@@ -52,11 +52,11 @@ def batch_progress() -> Iterator[Progress]:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
+def progress_bar(drawn: bool = True) -> Iterator[Progress]:
     on_compiling[:] = [
         lambda: click.echo("\rPreparing the engine, which takes half a minute on the first run.", err=True)
     ]
-    if not sys.stderr.isatty():
+    if not (drawn and sys.stderr.isatty()):
         yield silent
         return
     from tqdm import tqdm

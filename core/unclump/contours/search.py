@@ -105,8 +105,8 @@ class Search:
     def polish(self, partition: Partition, last: bool, progress: Progress) -> None:
         """Fit the objects and their rivals again, each to its own curvelets and those that are free.
 
-        Each goes on from where it is, and also starts afresh from where the judge would have it: loosely and,
-        the `last` time, stiffly too, which keeps a hidden part from shrinking onto the edge that hides it.
+        Each starts afresh, loosely, from where the judge would have it. The `last` time it also goes on from where it
+        is, and starts stiffly, which keeps a hidden part from shrinking onto the edge that hides it.
         """
         every, chosen = partition.candidates, partition.chosen
         worth = np.append(chosen, np.argsort(-partition.odds, kind="stable"))
@@ -118,7 +118,9 @@ class Search:
             own = hopeful & (every.kinds[worth] == kind)
             some, selves = every.take(worth[own]), owners[own]
             rests = sweep.pattern.at_rest(some.corrected, some.hands)[0]
-            fits = [(rests, STIFF_FIT)] * last + [(rests, LOOSE_FIT), (some.outlines, LOOSE_FIT)]
+            fits = (
+                [(rests, STIFF_FIT), (rests, LOOSE_FIT), (some.outlines, LOOSE_FIT)] if last else [(rests, LOOSE_FIT)]
+            )
             for n, (starts, annealing) in enumerate(fits):
                 start, end = (kind + np.array([n, n + 1]) / len(fits)) / len(self.sweeps)
                 refitting = part(progress, "Fitting", start, end)

@@ -5,8 +5,6 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from unclump import __version__
-from unclump_desktop import dialogs
 from unclump_desktop.state.preferences import prefer, preferences
 from unclump_desktop.state.session import STAGES, Session
 from unclump_desktop.theme import apply_theme
@@ -49,10 +47,6 @@ def add_looking(window: Window) -> None:
 
     for theme, text in THEMES.items():
         window.commands.add(theme, text, partial(dress, theme), checked=partial(lambda own: own in chosen, theme))
-    window.commands.add(
-        "keys", "Mouse and keys", lambda: dialogs.list_keys(window, window.commands.actions.values()), keys=["F1"]
-    )
-    window.commands.add("about", "About Unclump", lambda: session.tell(f"This is Unclump {__version__}."))
 
 
 def _turn(session: Session, by: int) -> None:
