@@ -63,11 +63,11 @@ def test_hidden_stretches_and_shares_are_the_covered_ones(results):
 
 @pytest.mark.parametrize("look", [BACKLIT, TRANSLUCENT])
 def test_objects_with_no_order_are_found_and_given_none(look):
-    found, pile = matched(replace(TOOLS, look=look), 2)
-    assert f1(found, pile, 0.8) > 0.9
-    assert found.clump_sizes.max() > 2
-    assert len(found.placements.above) <= 1
-    assert (found.placements.hidden.max() > 0.1) == (look is BACKLIT)
+    results = [matched(replace(TOOLS, look=look), seed) for seed in range(8)]
+    lying = [found.placements for found, _ in results]
+    assert np.mean([f1(found, pile, 0.8) for found, pile in results]) > 0.9
+    assert sum(len(own.above) > 1 for own in lying) <= 1 < sum(found.clump_sizes.max() > 2 for found, _ in results)
+    assert (np.median([own.hidden.max() for own in lying]) > 0.1) == (look is BACKLIT)
 
 
 def test_each_match_tells_its_position_angle_scale_and_mirroring():

@@ -19,9 +19,12 @@ from unclump.geometry import Rect, runs_around, values_at
 from unclump.rings import region_of, spread_over, to_points
 
 _GRAZE = 0.004  # an overlap with less of the smaller object's area is a touch
-_OPAQUE = 0.15  # the usual difference in how much two outlines show, in a pile that has an order
+_OPAQUE = 0.3  # the usual difference in how much two outlines show, in a pile that has an order
 _PLAIN = 0.6  # and the difference that settles one pair in any pile
+_THROUGH = 0.75  # how well both outlines show, on average, where objects are translucent
 _COLOUR = 0.6  # what the colour of the overlap may add to that
+_FEW = 0.3  # points' worth of weight for how well a whole outline shows, where little of it lies in the other
+_SEEN = 0.45  # the chance of showing below which a point is hidden
 _SHORTEST = 4  # points in a hidden stretch
 
 
@@ -52,7 +55,7 @@ def layering(objects: Sequence[Completed], view: View, frame: Rect) -> Layering:
 
     def shows(a: int, b: int) -> float:
         """How well a's outline shows inside b, and a little how well it shows at all."""
-        return float((showing[a][within[a, b]].sum() + 0.3 * showing[a].mean()) / (within[a, b].sum() + 0.3))
+        return float((showing[a][within[a, b]].sum() + _FEW * showing[a].mean()) / (within[a, b].sum() + _FEW))
 
     one, other = np.array([(shows(a, b), shows(b, a)) for a, b in pairs.tolist()]).reshape(-1, 2).T
     lead, weights = one - other, shapely.area(shared)
@@ -63,13 +66,13 @@ def layering(objects: Sequence[Completed], view: View, frame: Rect) -> Layering:
     covers: list[list[shapely.Geometry]] = [[] for _ in objects]
     for n, (a, b) in enumerate(pairs.tolist()):
         for this, that, under in ((a, b, lead[n] < 0), (b, a, lead[n] > 0)):
-            if under if ordered[n] else max(one[n], other[n]) < 0.5:
+            if under if ordered[n] else one[n] + other[n] < 2 * _THROUGH:
                 covers[this].append(shared[n])
                 showing[this][within[this, that]] *= 0.5
 
     unseen, hidden, window = [], [], shapely.Polygon(frame.ring)
     for found, region, seen, cover in zip(objects, regions, showing, covers, strict=True):
-        flags = np.split(seen < 0.45, np.cumsum([len(ring) for ring in found.rings])[:-1])
+        flags = np.split(seen < _SEEN, np.cumsum([len(ring) for ring in found.rings])[:-1])
         stretches = [found.rings[0][run] for run in runs_around(flags[0]) if flags[0][run[0]]]
         strangers = [region_of([stretch]) for stretch in stretches if len(stretch) >= _SHORTEST]
         shown = region.intersection(window).difference(shapely.union_all(cover + strangers))
