@@ -1,22 +1,64 @@
-"""The manual's Python runs as printed."""
+"""The manual's commands and Python run as printed."""
 
 import re
+import shlex
 import shutil
 from pathlib import Path
 
 import pytest
 
 import unclump
+from projects import sized
+from unclump.cli import cli, main
+from unclump.geometry import Rect
+from unclump.io.dots import write_areas
+from unclump.project.custody import Custody
 
 ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+ELSEWHERE = ("selftest", "demo", "--scheduler")  # these have tests of their own
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/commands.md"])
-def test_python_examples_count_the_cells_and_the_tools(page, slides, bins, model, monkeypatch):
+def blocks(page, language):
+    return "".join(re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S))
+
+
+def commands(text):
+    lines = [shlex.split(line, comments=True) for line in text.splitlines() if line.strip().startswith("unclump ")]
+    return [words[1:] for words in lines if not {*ELSEWHERE} & {*words}]
+
+
+@pytest.fixture
+def reader(slides, bins, model, monkeypatch):
+    """The current folder holds the files that the manual speaks of. Training has tests of its own."""
     for folder in ("dotted", "photos"):
         shutil.copytree("images", folder)
-    monkeypatch.setattr(unclump, "train", lambda examples: model)  # training has tests of its own
-    names = {}
-    exec("".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S)), names)
+    for name in slides:
+        write_areas(f"dots/areas/{name}.csv", [Rect(0, 0, 200, 200).ring])
+    unclump.save_model(model, "cells.unclump")
+    (custody := Custody()).save_as(project := sized("photos"), Path("work.unclump-project"))
+    custody.close(project)
+    for module in ("unclump", "unclump.api"):
+        monkeypatch.setattr(f"{module}.train", lambda examples, **options: model)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(blocks(page, "sh"))], ids=lambda page: page.name)
+def test_commands_run(page, reader):
+    for words in commands(blocks(page, "sh")):
+        assert main(words) == 0, words
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+def test_python_examples_count_the_cells_and_the_tools(page, reader, slides, bins):
+    exec(blocks(page, "python"), names := {})
     assert len(names["copies"]) == len(bins["a"].wanted)
     assert len(names["found"]) == pytest.approx(len(slides["a"].dots), rel=0.06)
+
+
+def test_every_option_is_in_the_manual_and_the_examples_of_help_parse():
+    manual = "".join(page.read_text() for page in PAGES)
+    for name in ("train", "count", "match", "run", "evaluate", "inspect"):
+        command = cli.commands[name]
+        options = [[*own.opts, *own.secondary_opts] for own in command.params if own.param_type_name == "option"]
+        assert [names for names in options if not any(map(manual.__contains__, names))] == []
+        assert [command.make_context(name, words[1:]) for words in commands(command.help)]

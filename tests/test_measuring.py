@@ -141,7 +141,7 @@ def test_leaving_objects_out_keeps_the_rest_whole():
     some = replace(whole, clumps=np.array([0, 1, 1]), clump_sureness=np.array([0.1, 0.2])).take(
         np.array([0, 1, 1], bool)
     )
-    assert some.outlines.tolist() == whole.outlines.tolist()[1:]
+    assert list(some.outlines.as_lists()) == list(whole.outlines.as_lists())[1:]
     assert (some.placements.above.tolist(), some.clump_sizes.tolist(), some.clump_sureness.tolist()) == (
         [[1, 0]],
         [2],

@@ -16,7 +16,9 @@ _LARGEST = 150_000_000  # pixels; no microscope draws on more
 _TALLEST, _LOWEST_END = 0.3, 0.08  # shares of the height: of the panel, and of the picture left under it
 _NARROWEST = 0.45  # of the width
 _LEAST_ROWS, _LEAST_MARKS = 8, 8
-_MOST_TRIES = 20
+_MOST_TRIES = 20  # of the most level edges
+_SHARED = 0.3  # the most of the picture above an edge that has the edge's value
+_PAPER, _PAPER_OR_INK, _EXACT = 0.55, 0.85, 0.35  # the least shares of a panel; the last is of one value exactly
 
 
 def find_data_bar(image: Image) -> Rect | None:
@@ -35,7 +37,7 @@ def find_data_bar(image: Image) -> Rect | None:
 def _panel_from(grey: np.ndarray, top: int) -> Rect | None:
     line = _commonest(grey[top])
     on_line = grey[top] == line
-    if on_line.mean() < _NARROWEST or (grey[max(0, top - 4) : top, on_line] == line).mean() > 0.3:
+    if on_line.mean() < _NARROWEST or (grey[max(0, top - 4) : top, on_line] == line).mean() > _SHARED:
         return None
     runs = np.flatnonzero(on_line[1:] & on_line[:-1])
     left, right = int(runs[0]), int(runs[-1]) + 2
@@ -45,7 +47,7 @@ def _panel_from(grey: np.ndarray, top: int) -> Rect | None:
     contrast = np.abs(under[:rows].astype(np.float32) - paper)
     ink = contrast > contrast.max() / 2
     blank = (contrast <= contrast.max() / 20).mean()
-    if rows < _LEAST_ROWS or blank < 0.55 or blank + ink.mean() < 0.85 or (contrast == 0).mean() < 0.35:
+    if rows < _LEAST_ROWS or blank < _PAPER or blank + ink.mean() < _PAPER_OR_INK or (contrast == 0).mean() < _EXACT:
         return None
     marks = cv2.connectedComponentsWithStats(ink.view(np.uint8))[2][1:]
     letters = (marks[:, cv2.CC_STAT_HEIGHT] >= 4) & (marks[:, cv2.CC_STAT_WIDTH] < 2 * rows)

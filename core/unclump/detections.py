@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -50,11 +50,11 @@ class Outlines:
         starts = self.ring_starts
         return [self.vertices[starts[r] : starts[r + 1]] for r in range(*self.object_starts[index : index + 2])]
 
-    def tolist(self) -> list[list[list[list[float]]]]:
+    def as_lists(self) -> Iterator[list[list[list[float]]]]:
         """For each object, its rings as plain lists."""
-        vertices = self.vertices.tolist()
-        rings = [vertices[first:last] for first, last in pairwise(self.ring_starts.tolist())]
-        return [rings[first:last] for first, last in pairwise(self.object_starts.tolist())]
+        starts = self.ring_starts.tolist()
+        for first, last in pairwise(self.object_starts.tolist()):
+            yield [self.vertices[starts[ring] : starts[ring + 1]].tolist() for ring in range(first, last)]
 
     def vertices_of(self, keep: np.ndarray) -> np.ndarray:
         """Which vertices belong to the objects that a mask keeps."""

@@ -15,6 +15,8 @@ _LEVEL_SPAN = 12.0  # and in grey levels, so that neither is rounding
 _FAINT_CHANNEL = 0.25  # a channel with less of the widest channel's span is raised to this
 _BLANK_SPREAD, _BLANK_PEAK = 0.07, 0.2  # of the detail in a blank image, on the scale of -1 to 1
 _NOISE_PEAK = 6.0  # standard deviations that noise does not reach
+_FADING = 0.62  # of the detail at twice the size; a half for white noise, and near 1 for objects
+_SKEW, _KURTOSIS = 0.05, 0.15  # how far a bell curve's may stray by chance
 _SAMPLE = 100_000  # pixels enough to find the tails
 
 
@@ -83,10 +85,10 @@ def is_blank(levels: np.ndarray) -> bool:
         return False
     if spread < _BLANK_SPREAD:
         return True
-    if detail(8).std() > 0.62 * blocks.std():  # a half for white noise
+    if detail(8).std() > _FADING * blocks.std():
         return False
     pixels = (fine := detail(1)) / fine.std()
-    return bool(abs((pixels**3).mean()) < 0.05 and abs((pixels**4).mean() - 3) < 0.15)
+    return bool(abs((pixels**3).mean()) < _SKEW and abs((pixels**4).mean() - 3) < _KURTOSIS)
 
 
 def noise_image(side: int, channels: int, rng: np.random.Generator) -> np.ndarray:

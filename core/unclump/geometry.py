@@ -7,10 +7,13 @@ is a row of RAYS lengths, one for each of DIRECTIONS.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
 import numpy as np
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 _STRIP_VALUES = 16_000_000  # how much of a large image is in memory at once
 _FILE_TILE = 512  # rows; strips that end where a TIFF's tiles do decode none of them twice
@@ -114,6 +117,17 @@ def covered(rings: Iterable[np.ndarray], points: np.ndarray) -> np.ndarray:
         near = ~inside & ((points >= np.min(ring, 0)) & (points <= np.max(ring, 0))).all(1)
         inside[near] = depth_in(ring, points[near]) >= 0
     return inside
+
+
+def nearest(points: np.ndarray, point: np.ndarray, reach: float) -> int | None:
+    distances = np.linalg.norm(points - point, axis=1)
+    return int(distances.argmin()) if len(points) and distances.min() <= reach else None
+
+
+def edge_at(rings: Iterable[ArrayLike], point: np.ndarray, reach: float) -> int | None:
+    """The newest ring whose edge lies within reach."""
+    near = [n for n, ring in enumerate(rings) if abs(depth_in(np.array(ring), point[None])[0]) <= reach]
+    return near[-1] if near else None
 
 
 def rays_within(labels: np.ndarray, centres: np.ndarray, longest: float) -> np.ndarray:

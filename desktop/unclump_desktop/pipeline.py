@@ -128,9 +128,8 @@ class Pipeline(QObject):
             return self._drop("searching")
 
         def work(job: Job) -> None:
-            with self.ledger.running(place):
-                image = self.library.image(project, place, job.progress)
-                self.ledger.record(project, place, self.finder.search(project, place, image, job.progress)[0])
+            image = self.library.image(project, place, job.progress)
+            self.ledger.search(project, place, lambda: self.finder.search(project, place, image, job.progress)[0])
 
         def failed(error: UnclumpError) -> None:
             self.ledger.record(project, place, str(error).replace(str(project.path(place.file)), "this file"))

@@ -18,6 +18,7 @@ from unclump_desktop import dialogs
 from unclump_desktop.canvas.viewport import Viewport
 from unclump_desktop.commands import Commands
 from unclump_desktop.commands.checking import Checking
+from unclump_desktop.commands.exchange import Exchange
 from unclump_desktop.commands.files import Files
 from unclump_desktop.commands.helping import add_help
 from unclump_desktop.commands.looking import THEMES, add_looking
@@ -85,7 +86,7 @@ class Window(QMainWindow):
         self.document, self._precious = Document(self, project, custody), precious
         self._pages = QStackedWidget()
         self.commands, self.view = Commands(self._pages), Viewport(self._pages)
-        self.files, self.results = Files(self), Results(self)
+        self.files, self.exchange, self.results = Files(self), Exchange(self), Results(self)
         Checking(self)
         add_teaching(self)
         add_looking(self)

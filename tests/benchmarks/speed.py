@@ -30,7 +30,7 @@ from unclump.project import edits, exchange
 from unclump.project.custody import Custody
 from unclump.project.values import Place, Span
 from unclump.simulate import Kind
-from unclump_desktop.main import tune_process
+from unclump_desktop.process import tune_process
 
 SIDES, COVERS = (256, 700, 2200), {"sparse": 0.05, "crowded": 0.3}
 EXPORTS, BATCH, PROJECT = ("xlsx", "rois", "geojson", "labels", "coco"), 10, Path("p.unclump-project")

@@ -23,7 +23,7 @@ from PySide6.QtWidgets import QApplication
 
 from unclump.geometry import Rect
 from unclump_desktop import launch
-from unclump_desktop.main import tune_process
+from unclump_desktop.process import tune_process
 from user import MIDDLE, User, wait_until
 
 FIRST_PAINT = """

@@ -1,9 +1,9 @@
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import pytest
 
 import unclump
-from unclump.io.folders import files_for, find_images
+from unclump.io.folders import files_for, find_images, names_of
 
 
 def touch(folder, *names):
@@ -39,3 +39,7 @@ def test_each_image_finds_its_own_file(tmp_path):
     assert files(*names) == [*(tmp_path / name for name in own), None]
     with pytest.raises(unclump.UnclumpError, match="could be for"):
         files("a.png", "a.tif")
+
+
+def test_files_on_two_drives_are_named_by_their_drives():
+    assert names_of([PureWindowsPath("C:/x/a.png"), PureWindowsPath("D:/a.png")]) == ["C/x/a.png", "D/a.png"]

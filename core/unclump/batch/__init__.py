@@ -94,7 +94,7 @@ def total_of(rows: Sequence[Row]) -> str:
 
 def run_plan(files: Mapping[str, Path], out: str | Path, plan: Plan, options: Options) -> list[Row]:
     name, path = next(iter(files.items()))
-    return Batch(files, path.parents[name.count("/")], out, plan, options).run()
+    return Batch(files, path.parents[: name.count("/") + 1][-1], out, plan, options).run()
 
 
 def _some_frames(files: Mapping[str, Path], reading: Reading) -> list[Image]:

@@ -5,18 +5,20 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
 from unclump.batch.job import Survey
+from unclump.batch.records import read_sealed, write_sealed
 from unclump.errors import FolderTaken, UnclumpError
 from unclump.io.files import DRAFTS, check_writable, write_file
 from unclump.io.folders import COUNTS, RESULT_FOLDERS, RUN_FILE
+from unclump.source import MAX_FRAMES
 
 OBJECTS = "objects.csv"
 FOR_ALL: dict[str, str] = {"xlsx": "results.xlsx", "coco": "coco.json"}
@@ -34,7 +36,7 @@ _LONGEST_NAME = 255 - max(map(len, FOR_EACH.values()))  # bytes
 class Input(msgspec.Struct):
     image: str
     sha256: str | None
-    frames: int
+    frames: Annotated[int, msgspec.Meta(ge=0, le=MAX_FRAMES)]
 
 
 class Run(msgspec.Struct, kw_only=True):
@@ -55,7 +57,7 @@ class Run(msgspec.Struct, kw_only=True):
 class Folder:
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
-        self.earlier: Run | None = self._read(RUN_FILE, Run)
+        self.earlier: Run | None = self._read(RUN_FILE, Run, Path.read_bytes)
 
     def export(self, kind: str, name: str) -> Path:
         return self.path / kind / (name + FOR_EACH[kind])
@@ -103,7 +105,7 @@ class Folder:
             raise UnclumpError(f"cannot write {error.filename or self.path}: {error.strerror}") from error
 
     def surveys(self) -> dict[str, Survey]:
-        return self._read(f"{_PROGRESS}/surveys", dict[str, Survey]) or {}
+        return self._read(f"{_PROGRESS}/surveys", dict[str, Survey], read_sealed) or {}
 
     def claim(self, run: Run, surveys: Mapping[str, Survey], overwrite: bool) -> None:
         """Take the folder for this run, and clear it of results that will not be among the run's own."""
@@ -125,7 +127,7 @@ class Folder:
             self._remove_drafts()
         (self.path / RESULT_FOLDERS[0]).mkdir(exist_ok=True)
         self.write_run(run)
-        write_file(self.path / _PROGRESS / "surveys", json.dumps(msgspec.to_builtins(surveys)).encode())
+        write_sealed(self.path / _PROGRESS / "surveys", json.dumps(msgspec.to_builtins(surveys)).encode())
 
     def write_run(self, run: Run) -> None:
         text = json.dumps(msgspec.to_builtins(run), indent=2, ensure_ascii=False)
@@ -161,9 +163,9 @@ class Folder:
     def _taken(self, what: str) -> UnclumpError:
         return FolderTaken(f"{self.path} holds {what}; choose another folder, or say --overwrite")
 
-    def _read(self, name: str, form: Any) -> Any:
+    def _read(self, name: str, form: Any, read: Callable[[Path], bytes]) -> Any:
         with suppress(OSError, ValueError, RecursionError):  # json, unlike msgspec, takes names that are not Unicode
-            return msgspec.convert(json.loads((self.path / name).read_bytes()), form)
+            return msgspec.convert(json.loads(read(self.path / name)), form)
         return None
 
 

@@ -1,7 +1,8 @@
-"""A frame's result, stored so that a later run can take it up. It is plain MessagePack, and only a cache."""
+"""A frame's result, stored so that a later run can take it up. It is MessagePack, and only a cache."""
 
 from __future__ import annotations
 
+import zlib
 from pathlib import Path
 
 import msgspec
@@ -17,13 +18,26 @@ class Record(msgspec.Struct):
     result: Result
 
 
+def write_sealed(path: Path, content: bytes) -> None:
+    """With a checksum, so that damage is never taken up as a count."""
+    write_file(path, zlib.compress(content, level=0))
+
+
+def read_sealed(path: Path) -> bytes:
+    """Nothing if it is damaged."""
+    try:
+        return zlib.decompress(path.read_bytes())
+    except zlib.error:
+        return b""
+
+
 def write_record(path: Path, record: Record) -> None:
-    write_file(path, pack(record))
+    write_sealed(path, pack(record))
 
 
 def read_record(path: Path) -> Record | None:
     """None if it is missing or damaged."""
     try:
-        return unpack(path.read_bytes(), Record)
+        return unpack(read_sealed(path), Record)
     except (OSError, ValueError, TypeError):
         return None

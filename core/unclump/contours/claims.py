@@ -14,7 +14,7 @@ from unclump.parallel import batches, shared
 
 _AT_ONCE = 300  # outlines that are worth a core
 _TOLERANCE = 1.6  # how far from an outline its edges may lie, in its own unit
-_LEAST_FIT = 0.1
+_LEAST_FIT = 0.1  # of a curvelet that is worth listing
 _FACING = 0.45  # the least cosine between the normals of an edge and an outline
 
 

@@ -2,6 +2,8 @@
 
 They explain its missing outline or take its edges, and they show the usual size, stiffness and appearance.
 The one chosen object that a candidate would replace, its twin, is left out of all that.
+The factors and offsets here, as in `strips`, only bring each number to about the range of -1 to 1. The judge learned
+with them, so they change only when it is remade.
 """
 
 from __future__ import annotations

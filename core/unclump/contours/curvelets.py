@@ -25,7 +25,12 @@ _CORNER = 0.6  # radians of turn over four pixels
 _LEAST_SIDE = 0.12  # the least chance that a side is the object's
 _NEAR = 22.0  # working pixels between the middles of neighbours
 _GAP = 3.0  # and across a gap in one contour
-_CELL = 4.0
+_CELL = 4.0  # working pixels; about the reach of a claim
+_CREST = 1.15  # the network spreads an edge over two pixels, so its crest falls short of 1
+# A link costs its step forward, plus these times its step aside and its turn; one that costs more than this is a gap.
+_ASIDE, _TURNING, _DEAREST = 2.0, 5.0, 4.0
+_HOLLOW = 1.7  # how much more a hollow turn counts: two objects meet in one, however gentle
+_SWAP = 0.8  # and what a change of the object's side counts, in radians
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +146,7 @@ def _ridges(maps: np.ndarray, most: int) -> tuple[np.ndarray, ...]:
                     shift = 0.5 * (rise - fall) / (rise + fall + 1e-9)
                     points[count], normals[count] = complex(x + dx * shift, y + (1 - dx) * shift), normal
                     sides[count] = at[Plane.INWARD_X.value] * normal.real + at[Plane.INWARD_Y.value] * normal.imag
-                    heights[count], index[y, x] = min(1.0, 1.15 * here), count
+                    heights[count], index[y, x] = min(1.0, _CREST * here), count
                     count += 1
     return points[:count], normals[:count], heights[:count], sides[:count], index
 
@@ -161,15 +166,14 @@ def _linked(
         for way in (1j, -1j):
             while True:
                 here, normal = points[order[count - 1]], normals[order[count - 1]] * signs[count - 1]
-                best, least, x, y = -1, 4.0, round(here.real), round(here.imag)
+                best, least, x, y = -1, _DEAREST, round(here.real), round(here.imag)
                 for row in range(max(y - 2, 0), min(y + 3, index.shape[0])):
                     for column in range(max(x - 2, 0), min(x + 3, index.shape[1])):
                         other = index[row, column]
                         if other >= 0 and free[other]:
                             step = (points[other] - here) * np.conj(normal * way)
-                            cost = (
-                                step.real + 2 * abs(step.imag) + 5 * (1 - abs((normals[other] * np.conj(normal)).real))
-                            )
+                            turn = 1 - abs((normals[other] * np.conj(normal)).real)
+                            cost = step.real + _ASIDE * abs(step.imag) + _TURNING * turn
                             if step.real > 0 and cost < least:
                                 best, least = other, cost
                 if best < 0:
@@ -196,8 +200,8 @@ def _cut(normals: np.ndarray, sides: np.ndarray, chains: np.ndarray) -> np.ndarr
         for i in range(first + 2, end - 2):
             change = normals[i + 2] * np.conj(normals[i - 2])
             turn = math.atan2(change.imag, change.real)
-            hollow = turn * sides[i] < 0  # two objects meet in a hollow, however gentle
-            breaks[i - first] = abs(turn) * (1.7 if hollow else 1.0) + 0.8 * abs(sides[i + 2] - sides[i - 2])
+            hollow = turn * sides[i] < 0
+            breaks[i - first] = abs(turn) * (_HOLLOW if hollow else 1.0) + _SWAP * abs(sides[i + 2] - sides[i - 2])
         for i in range(_SHORTEST, end - first + 1):
             done = first + i - starts[count]
             corner = min(done, end - first - i) >= _SHORTEST and breaks[i] > _CORNER

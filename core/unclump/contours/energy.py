@@ -26,7 +26,9 @@ _ENOUGH = 0.35  # the share of an outline at which that pays for an object's pri
 _BOND = 0.3  # what it costs that a clear, smooth contour changes its label
 _CLASH = 40.0  # more than any object is worth
 _DOUBTFUL = 1.5  # log odds; what an outline has above this counts only as far as it is accurate
-_CERTAIN = 8.0
+_CERTAIN = 8.0  # and beyond this much more, nothing is gained
+_BARELY = 0.45  # the expected overlap of an outline that is barely right
+_HOLDING = (0.15, 0.6)  # the chance that two curvelets that vote alike move as one, and more if they run smoothly
 _TIGHTNESS = 6.0  # what a perfect outline is worth over a barely right one
 
 
@@ -35,7 +37,10 @@ def log_odds(verdicts: np.ndarray) -> np.ndarray:
 
     Two loose outlines of one object, each surely real, must be worth less than one good one.
     """
-    real, accuracy = verdicts[:, 0].astype(float), np.clip(2 * chance(verdicts[:, 1].astype(float)) - 0.9, 0, 1.1) ** 2
+    real, accuracy = (
+        verdicts[:, 0].astype(float),
+        np.clip(2 * chance(verdicts[:, 1].astype(float)) - 2 * _BARELY, 0, None) ** 2,
+    )
     surplus = 0.5 * np.clip(real - _DOUBTFUL, 0, _CERTAIN) + _TIGHTNESS * chance(real - _DOUBTFUL)
     return np.minimum(real, _DOUBTFUL) + accuracy * surplus
 
@@ -88,7 +93,7 @@ def _bonds(curvelets: Curvelets, claims: Claims, odds: np.ndarray) -> tuple[List
     these, those = np.vstack([pairs, pairs[:, ::-1]])[linked].T
     costs, holding = (
         Lists.of(len(curvelets), these, those, np.tile(values, 2)[linked])
-        for values in (_BOND * (smoothness * clear) ** 3, alike * (0.15 + 0.6 * smoothness))
+        for values in (_BOND * (smoothness * clear) ** 3, alike * (_HOLDING[0] + _HOLDING[1] * smoothness))
     )
     return costs, holding.values
 

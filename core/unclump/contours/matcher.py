@@ -31,7 +31,7 @@ from unclump.units import enlargement
 _TASK = "Matching"
 _TOO_SMALL = 17.0  # working pixels; smaller objects call for a larger working image
 _MORE_ROUNDS = 2  # at most
-_SURE, _PLAIN = 1.0, 5.0  # log odds
+_SURE, _PLAIN = 1.0, 5.0  # log odds: of a match that may set the scale, and the most that one counts for
 _MOST_MAGNIFICATIONS = 8  # that are kept ready
 
 

@@ -12,8 +12,8 @@ from unclump.contours.bending import Spine, tip_of
 from unclump.rings import length_of, region_of, resampled, spaced, spread_over, unit
 
 POINTS = 72  # on the outline, holes included
-INNER_POINTS = 48
-_MODES = 10
+INNER_POINTS = 48  # over its area, by which overlaps are measured
+_MODES = 10  # of the spline; finer ones would follow the noise of the edges
 _FINE = 1.0  # working pixels between the points of a finished outline
 
 

@@ -17,6 +17,8 @@ from unclump.contours.grid import Targets
 SLACK = 3e-3  # lets a spline miss its anchors a little, where two of them nearly meet
 _REACH = 2.7  # spreads; the Gaussian is taken as (1 - (d / reach)^2)^3, which ends there
 _LEAST_AGREEMENT = 0.55  # the cosine between the normals of a pair
+_SLIDING = 0.15  # the weight of a point's error along its edge, against 1 across it
+_MOST_PARTNERS = 256  # of one point
 _RIVAL = 0.1  # the weight of a target that belongs to another object
 
 
@@ -80,7 +82,7 @@ def fit(
     count, unknowns = starts.shape[1], 4 + modes.shape[1]
     basis, fitted = np.empty((unknowns, count), np.complex128), starts.copy()
     shifts, ways, sureness = np.empty(count, np.complex128), np.empty(count, np.complex128), np.empty(count)
-    partners, affinities = np.empty((count, 256), np.int64), np.empty((count, 256))
+    partners, affinities = np.empty((count, _MOST_PARTNERS), np.int64), np.empty((count, _MOST_PARTNERS))
     loads = np.zeros(len(targets.points))
     for k in range(len(starts)):
         start, moved, size, facing = starts[k], fitted[k], sizes[k], normals[k].copy()
@@ -200,7 +202,7 @@ def _solve(
     rows = np.empty((size + 1, 2 * count), np.float32)
     for i in range(count):
         across = np.sqrt(sureness[i])
-        along, frame = across * (0.15 if sliding else 1.0), np.conj(ways[i])
+        along, frame = across * (_SLIDING if sliding else 1.0), np.conj(ways[i])
         for p in range(len(basis)):
             effect = basis[p, i] * frame
             rows[2 * p, i], rows[2 * p, count + i] = across * effect.real, along * effect.imag

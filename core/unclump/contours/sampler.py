@@ -14,7 +14,7 @@ import numpy as np
 from unclump.compiled import inner, kernel
 
 NOISE = -1
-_HOT, _COLD = 0.3, 0.005
+_HOT, _COLD = 0.3, 0.005  # log odds; the chain starts from a good state, which more heat would melt
 _NEWCOMER = 0.02  # a cluster's vote for a candidate that is not yet an object, against 1 for noise
 _EXCHANGES = 0.5  # the share of moves
 

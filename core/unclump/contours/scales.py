@@ -8,7 +8,7 @@ Scales = tuple[float, float]
 
 FIRST_SCALES = (0.66, 1.5)
 _NEAR_END = 1.17  # a match this near an end widens the range
-_WIDER = 1.45
+_WIDER = 1.45  # by this much
 _WIDEST = 10.0  # the most that a match may differ from its template
 _UNSEEN = 3.2  # and how far the range widens while there is no match at all
 _RUNG, _LEAST_SIZE, _MOST_OBJECTS = 2.1, 12.0, 10_000  # a drawing is tried at no size at which more would fit

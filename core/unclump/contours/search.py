@@ -26,7 +26,7 @@ from unclump.parallel import batches, shared
 from unclump.progress import Progress, part
 
 _TRIES = 9  # proposals in a round, for each outline's length of unexplained edge
-_FEWEST = 40
+_FEWEST = 40  # so that an image with few edges is still searched well
 _ALIKE, _SAME = 0.15, 0.035  # how near two proposals, and two fits, may be
 _HOPELESS = -5.0  # log odds
 BEYOND_DOUBT = 2.0  # log odds; another round will not unseat such an object

@@ -32,6 +32,9 @@ _STIFF, _BENT = (1.14, 0.2), (1.24, 0.33)
 _RIM = np.arange(POINTS)[np.arange(POINTS) % 3 > 0]  # the points that vote
 _INNER = slice(0, None, 4)
 _GROUPS = 3  # of poses, each with peaks of its own
+_FAINTEST = 0.05  # the least weight of an edge point that is marked
+_FALL = (0.3, 0.15, 0.15)  # of its mark, for a squared cell across its edge, one along it, and a squared step of way
+_BODY = 0.8  # the share of a pose's inside that must lie on objects; beyond the image, that is taken to hold
 _RUN = 64  # cells in a row that are summed together
 
 
@@ -89,12 +92,12 @@ class Sweep:
             mass = _spread(curvelets.points / cell + complex(pad, pad), curvelets.normals, weights, maps)
             shrink = np.array([[cell, 0, -pad * cell], [0, cell, -pad * cell]])
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-            maps[_WAYS] = 255 * cv2.warpAffine(body, shrink, maps.shape[:0:-1], flags=flags, borderValue=(0.8,))
+            maps[_WAYS] = 255 * cv2.warpAffine(body, shrink, maps.shape[:0:-1], flags=flags, borderValue=(_BODY,))
             near = cv2.boxFilter(mass, -1, (2 * pad - 3,) * 2, normalize=False)[pad : pad + height, pad : pad + width]
             offsets = np.ascontiguousarray((planes * maps.shape[1] + y + pad) * maps.shape[2] + x + pad)
             best, poses = _sum(maps, offsets, groups, near > least * self.pattern.perimeter * scale)
 
-            enough = 255 * (least * len(_RIM) + 0.8 * inner.shape[1])
+            enough = 255 * (least * len(_RIM) + _BODY * inner.shape[1])
             peaks = (best > enough) & (
                 best == np.array([cv2.dilate(plane, np.ones((3, 3), np.uint8)) for plane in best])
             )
@@ -112,7 +115,7 @@ def _spread(points: np.ndarray, normals: np.ndarray, weights: np.ndarray, maps: 
     """Mark the cells and ways near each edge point, and return the mass of edge in each cell."""
     mass = np.zeros(maps.shape[1:], np.float32)
     for j in range(len(points)):
-        if weights[j] < 0.05:
+        if weights[j] < _FAINTEST:
             continue
         point, normal = points[j], normals[j]
         x, y, way = round(point.real), round(point.imag), (math.atan2(normal.imag, normal.real) / math.tau + 1) * _WAYS
@@ -120,9 +123,9 @@ def _spread(points: np.ndarray, normals: np.ndarray, weights: np.ndarray, maps: 
         for row in range(y - 1, y + 2):
             for column in range(x - 1, x + 2):
                 gap = (complex(column, row) - point) * np.conj(normal)
-                height = 255 * min(weights[j], 1.0) * (1 - 0.3 * gap.real**2 - 0.15 * gap.imag**2)
+                height = 255 * min(weights[j], 1.0) * (1 - _FALL[0] * gap.real**2 - _FALL[1] * gap.imag**2)
                 for near in range(round(way) - 2, round(way) + 3):
-                    value = int(height * (1 - 0.15 * (near - way) ** 2))
+                    value = int(height * (1 - _FALL[2] * (near - way) ** 2))
                     if value > maps[near % _WAYS, row, column]:
                         maps[near % _WAYS, row, column] = value
     return mass

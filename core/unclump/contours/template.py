@@ -20,7 +20,7 @@ THINNEST = 1.2  # pixels, the mean width
 SCALES = (0.02, 50.0)
 _FARTHEST = 1e7  # pixels from the origin
 _SLIP = 0.04  # a loop with less than this share of the area is a slip of the hand
-_PINHOLE = 0.01
+_PINHOLE = 0.01  # and a hole with less than this is too small to match
 
 
 @dataclass(frozen=True, eq=False)

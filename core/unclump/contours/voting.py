@@ -23,9 +23,13 @@ from unclump.parallel import shared
 from unclump.rings import inward, rect_around
 
 _ERROR = 1.0  # b, in working pixels
-_SCALE_STEP = 1.25
+_SCALE_STEP = 1.25  # a group refits its own scale, so the steps may be coarse
 _TURN_CELLS = 16
 _PLACE_CELL = 0.25  # of the template's size
+_FACING = 0.75  # the least cosine between the normals of a curvelet and the template where it lands
+_NOWHERE = 99.0  # the distance of one that lands on no such edge
+_MISS, _LEVER = 3.0, 0.35  # how far a neighbour may miss in all, and more for each pixel between the two
+_GROWTH = (0.6, 1.6)  # of a refitted pose's area; beyond these it belongs to another step of scale
 _LIGHTEST = 4.0  # the least mass of a curvelet that votes
 
 
@@ -87,14 +91,14 @@ def _track(ring: np.ndarray) -> _Track:
 
 @inner(fastmath=True, error_model="numpy", forceinline=True, _nrt=False)
 def _landing(track: _Track, place: complex, normal: complex) -> tuple[complex, float]:
-    """The point of the template's edge nearest to a place, and its distance: 99 if there is none that faces so."""
+    """The point of the template's edge nearest to a place, and its distance."""
     x, y = int(place.real - track.corner.real + 0.5), int(place.imag - track.corner.imag + 0.5)
     if not (0 < x < track.nearest.shape[1] and 0 < y < track.nearest.shape[0]):
-        return place, 99.0
+        return place, _NOWHERE
     nearest = track.nearest[y, x]
     depth = ((place - track.points[nearest]) * np.conj(track.normals[nearest])).real
-    facing = (normal * np.conj(track.normals[nearest])).real > 0.75
-    return place - depth * track.normals[nearest], abs(depth) if facing else 99.0
+    facing = (normal * np.conj(track.normals[nearest])).real > _FACING
+    return place - depth * track.normals[nearest], abs(depth) if facing else _NOWHERE
 
 
 @inner(fastmath=True, error_model="numpy", _nrt=False)
@@ -160,7 +164,7 @@ def _vote(
                             gap = voters.points[other, probe] - middle
                             place = (voters.points[other, probe] - shift) * back
                             distance = _landing(track, place, voters.normals[other, probe] * np.conj(turn))[1]
-                            miss += distance * scale / (3 + 0.35 * (abs(gap.real) + abs(gap.imag)))
+                            miss += distance * scale / (_MISS + _LEVER * (abs(gap.real) + abs(gap.imag)))
                     if miss < best:
                         members[1], members[2], best, second, joined = other, members[1], miss, best, joined + 1
                     elif miss < second:
@@ -173,7 +177,7 @@ def _vote(
                         factor, shift, error = _joint_pose(voters, members, size, track, factor, shift)
                     x, y = int(shift.real / cell + 0.5), int(shift.imag / cell + 0.5)
                     growth = (factor.real**2 + factor.imag**2) / scale**2
-                    if not (0 <= x < shape[3] and 0 <= y < shape[2] and 0.6 < growth < 1.6):
+                    if not (0 <= x < shape[3] and 0 <= y < shape[2] and _GROWTH[0] < growth < _GROWTH[1]):
                         break
                     sector = int((math.atan2(factor.imag, factor.real) / math.tau + 1) * shape[1]) % shape[1]
                     at = ((level * shape[1] + sector) * shape[2] + y) * shape[3] + x

@@ -6,18 +6,21 @@ import hashlib
 import os
 import secrets
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
 
 import msgspec
 
+from unclump import __version__
 from unclump.errors import Cancelled, UnclumpError
 
 MAX_TEXT_BYTES = 200_000_000
 MAX_ARCHIVE_BYTES = 2_000_000_000  # unpacked
 MAX_ARCHIVE_FILES = 1_000_000
+_BLOCK = 500  # items of a list
 DRAFTS = ".unclump-*.part"
 Stamp = tuple[int, int, int, int]  # a file's size, inode and two times, which any change to it alters
 
@@ -25,6 +28,12 @@ Stamp = tuple[int, int, int, int]  # a file's size, inode and two times, which a
 def check_size(path: Path) -> None:
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise UnclumpError(f"{path} is over the limit of {MAX_TEXT_BYTES // 10**6} MB for a file of dots or outlines")
+
+
+def check_version(path: Path, stored: int, known: int) -> None:
+    """Of one of Unclump's own formats."""
+    if stored > known:
+        raise UnclumpError(f"{path} was saved by a newer Unclump than this one, {__version__}; please upgrade")
 
 
 def read_text(path: Path) -> str:
@@ -94,10 +103,10 @@ def write_file(path: Path, content: bytes, durable: bool = False) -> None:
         file.write(content)
 
 
-def write_list(file: BinaryIO, blocks: Iterable[Sequence[object]]) -> None:
+def write_list(file: BinaryIO, items: Iterator[object]) -> None:
     """One JSON list, without holding more than a block of its items."""
     file.write(b"[")
-    for number, block in enumerate(filter(None, blocks)):
+    for number, block in enumerate(iter(lambda: list(islice(items, _BLOCK)), [])):
         file.write(b"," * bool(number) + msgspec.json.encode(block)[1:-1])
     file.write(b"]")
 

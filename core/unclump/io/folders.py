@@ -54,7 +54,9 @@ def find_images(paths: Paths, progress: Progress = silent) -> dict[str, Path]:
 
 
 def names_of(files: Sequence[Path], folders: Sequence[Path] = ()) -> list[str]:
-    """Each file's path from the deepest folder that holds them all, and all of `folders`."""
+    """Each file's path from the deepest folder that holds them all, and all of `folders`; or from its drive."""
+    if len({path.anchor for path in (*folders, *files)}) > 1:
+        return ["/".join([re.sub(r"\W", "", file.drive), *file.parts[1:]]) for file in files]
     common = os.path.commonpath([*folders, *(file.parent for file in files)])
     return [file.relative_to(common).as_posix() for file in files]
 

@@ -14,7 +14,7 @@ import numpy as np
 from unclump import __version__
 from unclump.errors import UnclumpError
 from unclump.evaluation import Score
-from unclump.io.files import check_writable, decoding, open_archive, write_file
+from unclump.io.files import check_version, check_writable, decoding, open_archive, write_file
 from unclump.reading import Reading
 from unclump.regions.camera import Camera
 from unclump.regions.learned import LearnedSurface
@@ -26,7 +26,9 @@ from unclump.regions.view import Viewer
 FORMAT_VERSION = 1
 SUFFIX = ".unclump"
 _DESCRIPTION = "model.json"
-_Positive = Annotated[float, msgspec.Meta(gt=0)]
+# Far beyond any that training gives.
+_LARGEST, _MOST_ZOOM, _MOST_WORKING_DIAMETER = 1e12, 8.0, 64.0
+_Positive = Annotated[float, msgspec.Meta(gt=0, lt=_LARGEST)]
 
 
 class _Header(msgspec.Struct):
@@ -40,7 +42,7 @@ class _Description(_Header):
     diameter: _Positive
     zoom: _Positive
     video: bool
-    bias: float
+    bias: Annotated[float, msgspec.Meta(gt=-_LARGEST, lt=_LARGEST)]
     class_names: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
     dots: int
     held_out: Score | None
@@ -121,8 +123,7 @@ def read_model(path: Path, content: BinaryIO | None = None) -> Model:
     """From a file, or from the part of one that is its `content`."""
     with decoding(path, "an Unclump model"), open_archive(path, content) as archive:
         text = archive.read(_DESCRIPTION)
-        if msgspec.json.decode(text, type=_Header).version > FORMAT_VERSION:
-            raise UnclumpError(f"{path} was saved by a newer Unclump than this one, {__version__}; please upgrade")
+        check_version(path, msgspec.json.decode(text, type=_Header).version, FORMAT_VERSION)
         about = msgspec.json.decode(text, type=_Description)
         arrays = {
             name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
@@ -130,29 +131,38 @@ def read_model(path: Path, content: BinaryIO | None = None) -> Model:
             if name.endswith(".npy")
         }
         for name, array in arrays.items():
-            if not np.isfinite(array).all():
+            if array.dtype.kind not in "bif" or not array.size or not (np.abs(array) < _LARGEST).all():
                 raise ValueError(f"{name} holds values that are not numbers")
+        return _model_of(about, {name: np.asarray(a, a.dtype.newbyteorder("=")) for name, a in arrays.items()})
 
-        camera = Camera(about.video, arrays.get("roi"), arrays.get("perspective"))
-        background = arrays["background"] if about.video else None
-        viewer = Viewer(about.diameter, about.zoom, arrays["gains"], camera, background, about.pixel_size_um)
-        surface: LearnedSurface | RawSurface
-        if about.surface == "learned":
-            weights = {name.removeprefix("network/"): a for name, a in arrays.items() if name.startswith("network/")}
-            surface = LearnedSurface.checked(weights, len(about.class_names))
-        else:
-            tallness, across, down = arrays["posture"].tolist()
-            if tallness <= 0:
-                raise ValueError("its objects have no height")
-            mix = arrays["mix"].reshape(viewer.gains.shape)
-            surface = RawSurface(viewer.working_diameter, mix, arrays.get("words"), (tallness, across, down))
-        if arrays["tuples"].shape[1:] != (surface.feature_count,):
-            raise ValueError("its tuple weights do not fit its surface")
-        if "looks" in arrays and (
-            arrays["looks"].shape[1:] != (look_length(len(viewer.gains)),) or not len(arrays["looks"])
-        ):
-            raise ValueError("its looks do not fit its channels")
-        learned = about.bias, about.class_names, about.dots, about.held_out, about.seed
-        return Model(
-            viewer, surface, arrays["tuples"], *learned, Reading(about.channels, about.stack), arrays.get("looks")
-        )
+
+def _model_of(about: _Description, arrays: dict[str, np.ndarray]) -> Model:
+    """The parts are checked against each other, since the kernels take them on trust."""
+    viewer, tuples, looks = _viewer_of(about, arrays), arrays["tuples"], arrays.get("looks")
+    surface: LearnedSurface | RawSurface
+    if about.surface == "learned":
+        weights = {name.removeprefix("network/"): a for name, a in arrays.items() if name.startswith("network/")}
+        surface = LearnedSurface.checked(weights, len(about.class_names))
+    else:
+        tallness, across, down = arrays["posture"].tolist()
+        if tallness < 1 / _LARGEST:
+            raise ValueError("its objects have no height")
+        mix = arrays["mix"].reshape(viewer.gains.shape)
+        surface = RawSurface(viewer.working_diameter, mix, arrays.get("words"), (tallness, across, down))
+    if tuples.shape[1:] != (surface.feature_count,):
+        raise ValueError("its tuple weights do not fit its surface")
+    if looks is not None and looks.shape[1:] != (look_length(len(viewer.gains)),):
+        raise ValueError("its looks do not fit its channels")
+    learned = about.bias, about.class_names, about.dots, about.held_out, about.seed
+    return Model(viewer, surface, tuples, *learned, Reading(about.channels, about.stack), looks)
+
+
+def _viewer_of(about: _Description, arrays: dict[str, np.ndarray]) -> Viewer:
+    camera, gains = Camera(about.video, arrays.get("roi"), arrays.get("perspective")), arrays["gains"]
+    background = arrays["background"] if about.video else None
+    viewer = Viewer(about.diameter, about.zoom, gains, camera, background, about.pixel_size_um)
+    if gains.ndim != 1 or (gains <= 0).any():
+        raise ValueError("its gains do not fit its channels")
+    if not (about.zoom <= _MOST_ZOOM and 1 <= viewer.working_diameter <= _MOST_WORKING_DIAMETER):
+        raise ValueError("its zoom does not fit its diameter")
+    return viewer

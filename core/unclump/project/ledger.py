@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from enum import Enum
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -86,12 +86,15 @@ class Ledger:
             self._errors.pop((place, key), None)
         self.version += 1
 
-    @contextmanager
-    def running(self, place: Place) -> Iterator[None]:
+    def search(self, project: Project, place: Place, find: Callable[[], Finding], keep: bool = True) -> Finding:
+        """The image shows as running meanwhile."""
         self._running.append(place)
         self.version += 1
         try:
-            yield
+            finding = find()
+            if keep:
+                self.record(project, place, finding)
+            return finding
         finally:
             self._running.remove(place)
             self.version += 1

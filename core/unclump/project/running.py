@@ -60,12 +60,10 @@ class _ProjectJob(Job):
         return self._guarded(task, look, str)
 
     def _finding(self, place: Place, image: Image, progress: Progress) -> Finding:
-        if (finding := self.ledger.finding(self.project, place)) is None:
-            with self.ledger.running(place):
-                finding = self.searcher.search(self.project, place, image, progress)[0]
-                if self.keeps:
-                    self.ledger.record(self.project, place, finding)
-        return finding
+        def find() -> Finding:
+            return self.searcher.search(self.project, place, image, progress)[0]
+
+        return self.ledger.finding(self.project, place) or self.ledger.search(self.project, place, find, self.keeps)
 
 
 def search_all(project: Project, ledger: Ledger, progress: Progress = silent) -> None:

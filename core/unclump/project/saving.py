@@ -11,9 +11,12 @@ from typing import Any, TypeVar
 from unclump.errors import UnclumpError
 from unclump.io.files import decoding, draft_for, path_from
 from unclump.io.packing import pack, unpack
+from unclump.measuring.rules import Rules
 from unclump.project.project import BLANK, Learned, Origin, Project
 from unclump.project.store import Store
 from unclump.project.values import Facts, File, Place, Settings, Sheet
+from unclump.reading import Reading
+from unclump.source import MAX_FRAMES
 
 T = TypeVar("T")
 WORK, RESULTS = "work/", "results/"  # the user's own, and what can be found again
@@ -32,7 +35,7 @@ def load(store: Store) -> Project:
             from unclump.io.models import read_model
 
             learned = Learned(read_model(store.path, io.BytesIO(model)), unpack(parts[f"{WORK}origin"], Origin))
-        return Project(
+        project = Project(
             unpack(parts[f"{WORK}settings"], Settings),
             {
                 number: file.but(path=os.path.normpath(os.path.join(bytes(folder), file.path)))  # noqa: PTH118
@@ -42,6 +45,26 @@ def load(store: Store) -> Project:
             {number: facts for (number,), facts in group("facts", Facts).items()},
             learned,
         )
+        _check(project)
+    return project
+
+
+def _check(project: Project) -> None:
+    """That its parts agree with each other."""
+    settings, sheets = project.settings, project.sheets.values()
+    kinds = [drawn.kind for drawn in settings.templates] + [dot.kind for sheet in sheets for dot in sheet.dots]
+    if max(kinds, default=0) >= len(settings.classes):
+        raise ValueError("it has marks of a class that it lacks")
+    places = [*project.sheets, *(drawn.place for drawn in settings.templates if drawn.place)]
+    if any(place.file not in project.files for place in places):
+        raise ValueError("it has marks on an image that it lacks")
+    if any(facts.times * facts.planes > MAX_FRAMES for facts in project.facts.values()):
+        raise ValueError("it has a file of too many frames")
+    try:
+        Reading(settings.channels, settings.stack)
+        Rules(min_size=settings.min_size, max_size=settings.max_size)
+    except UnclumpError as error:
+        raise ValueError(error) from error
 
 
 def save(store: Store, project: Project, saved: Project | None) -> None:

@@ -12,8 +12,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
-from unclump import __version__
 from unclump.errors import UnclumpError
+from unclump.io.files import check_version
 
 FORMAT_VERSION = 1
 _APPLICATION = int.from_bytes(b"Uncl")
@@ -113,8 +113,8 @@ class Store:
         with self._failing("read"):
             marks = [database.execute(f"PRAGMA {name}").fetchone()[0] for name in ("application_id", "user_version")]
             tables = database.execute("SELECT sql FROM sqlite_master WHERE sql NOT NULL").fetchall()
-        if marks[0] == _APPLICATION and marks[1] > FORMAT_VERSION:
-            raise UnclumpError(f"{self.path} was saved by a newer Unclump than this one, {__version__}; please upgrade")
+        if marks[0] == _APPLICATION:
+            check_version(self.path, marks[1], FORMAT_VERSION)
         if marks[0] != _APPLICATION or tables != [(_TABLE,)]:
             raise UnclumpError(f"{self.path} is not an Unclump project")
 

@@ -6,7 +6,7 @@ A class is a number, its `kind`, so that it can be renamed without learning or s
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
@@ -15,11 +15,14 @@ import numpy as np
 
 from unclump.dots import DEFAULT_CLASS, MAX_CLASSES
 from unclump.geometry import covered
+from unclump.image import MAX_PIXELS
 from unclump.io.files import Stamp
-from unclump.units import PixelSize
+from unclump.source import MAX_FRAMES
 
 _Number = Annotated[float, msgspec.Meta(gt=-1e12, lt=1e12)]
 _Positive = Annotated[float, msgspec.Meta(gt=0, lt=1e12)]
+_Side = Annotated[int, msgspec.Meta(ge=0, le=MAX_PIXELS)]
+_Frames = Annotated[int, msgspec.Meta(ge=1, le=MAX_FRAMES)]
 Kind = Annotated[int, msgspec.Meta(ge=0, lt=MAX_CLASSES)]
 Point = tuple[_Number, _Number]
 Ring = Annotated[tuple[Point, ...], msgspec.Meta(min_length=3)]
@@ -35,6 +38,11 @@ def points_of(array: np.ndarray) -> tuple[Point, ...]:
 
 def array_of(points: Iterable[Point]) -> np.ndarray:
     return np.array(list(points), float).reshape(-1, 2)
+
+
+def without(items: tuple[Any, ...], gone: Collection[int]) -> tuple[Any, ...]:
+    gone = set(gone)
+    return tuple(item for n, item in enumerate(items) if n not in gone)
 
 
 class Value(msgspec.Struct, frozen=True, dict=True):
@@ -135,10 +143,10 @@ class Facts(Value, frozen=True):
 
     stamp: Stamp | None = None
     sha256: str = ""
-    size: tuple[int, int] = (0, 0)
-    times: int = 1
-    planes: int = 1
-    pixel_size_um: PixelSize | None = None
+    size: tuple[_Side, _Side] = (0, 0)
+    times: _Frames = 1
+    planes: _Frames = 1
+    pixel_size_um: tuple[_Positive, _Positive] | None = None
     error: str = ""
     missing: bool = False
     changed: bool = False  # since it was added, and the user has not yet seen that
@@ -191,7 +199,7 @@ class Settings(Value, frozen=True):
     scale: tuple[float, float] | None = None
     angle: tuple[float, float] = (-180.0, 180.0)
     mirror: bool = True
-    min_score: float = 0.5
+    min_score: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.5
 
     limits: Limits = Limits()
     min_size: str | None = None

@@ -13,9 +13,9 @@ from unclump.regions.pieces import Piece
 
 _CLEAR = 0.6  # the share of a whole bump from which the starting model plainly sees an object
 _LEAST_SEEN = 0.4  # the share of the dots that it must plainly see, for its opinion to count
-_BESIDE = 0.9  # diameters
+_PAIRED, _BESIDE = 0.6, 0.9  # diameters from a dot within which a guess is its object, or a part of that
 _ALIKE = 0.8  # the share of the dotted objects that the chosen distance takes in
-_LEAST_MISSING = 10
+_LEAST_MISSING = 10  # fewer may just be its mistakes
 _MISSING_SHARE = 0.55  # of an image's dots
 
 
@@ -31,7 +31,7 @@ def undotted(pieces: Sequence[Piece], guesses: Sequence[Found], diameter: float)
     for piece, found in zip(pieces, guesses, strict=True):
         clear = (found.support > _CLEAR) & piece.teaches(found.centres)
         # A guess just beside a dot is more likely a second part of that object than another one.
-        paired = match(piece.dots, found.centres, 0.6 * diameter) >= 0
+        paired = match(piece.dots, found.centres, _PAIRED * diameter) >= 0
         clear &= paired | (KDTree(piece.dots).query(found.centres)[0] > _BESIDE * diameter)
         centres = found.centres[clear]
         looks.append(_looks(piece, centres, star_diameters(found.rays[clear])))

@@ -17,8 +17,8 @@ from unclump.units import enlargement
 
 _GUESSES = 4 * 2 ** (np.arange(15) / 2)  # 4 to 512 pixels
 _SEEN_AT = 12.0  # the working pixels that a guess is resampled to
-_WINDOWS, _SIDE = 8, 72
-_FINAL_WINDOWS = 24
+_SIDE = 72  # working pixels of a window around a dot
+_WINDOWS, _FINAL_WINDOWS = 8, 24  # for each guess, and for measuring at the best
 
 
 def estimate_diameter(examples: Sequence[Example], network: LearnedSurface, camera: Camera) -> float:

@@ -27,7 +27,7 @@ from unclump.regions.survey import Survey
 
 PAPER = ssvm.Learning(cost=0.04, passes=30, rounds=4, sharing=20, detail=0.5)
 _ADAPTING = ssvm.Learning(cost=0.05, passes=8, penalty="unscaled", rounds=1)
-_FEW_DOTS, _PILES = 1500, 100
+_FEW_DOTS, _PILES = 1500, 100  # with fewer dots, the SVM also learns from so many piled crops
 _HELD_OUT_SAY = 0.6  # in the raw surface's bias
 _FIRST, _SECOND = 0.15, 0.6  # the shares of the network's steps after which a model is handed out
 _EARLY_DOTS, _FINAL_DOTS = 600, 6000  # enough to fit the SVM of a model on the way, and of the last

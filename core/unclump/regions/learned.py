@@ -22,13 +22,13 @@ from unclump.regions.view import View
 MARGIN = 4  # the surface runs this far past the image, so that a bump on the border keeps its mass
 _FOOT = 0.004  # lower heights belong to no bump
 _FLOOR = 0.04  # the lowest threshold: bumps that meet only below it are never one tuple
-_LEVELS_TO_DOUBLE = 10
+_LEVELS_TO_DOUBLE = 10  # thresholds rise by ratio, so that faint bumps have as many as clear ones
 _THINNING = Thinning(smallest=2, largest=np.inf, delta=2, growth=np.inf)
 LARGEST_TUPLE = 8  # a clump with more mass has dips in it, at which it is parted
 _MASSES = (0.08, LARGEST_TUPLE + 0.5)  # of a candidate region, in objects
 _MASS_STEPS = np.linspace(0, 9, 37)  # of the first features
 _SHORTFALL, _SHORTFALL_COST = 0.75, 12.0  # how much mass a tuple may lack for free, and the cost of each object more
-_SMOOTH = 0.8
+_SMOOTH = 0.8  # working pixels; the head leaves a grain of two pixels, which would make false summits
 _AROUND = 3.5  # working pixels over which the surface is compared with the bumps of what was found
 _ODDS = (4.2, 26.0, 20.0)  # of a perfect fit; less, for misplaced mass and for mass left over. Fitted on simulations
 

@@ -17,15 +17,14 @@ from unclump.regions.tree import Pool, Thinning, holders, stable_regions
 from unclump.regions.view import View
 
 _AREAS = (0.15, 13.0)  # of a candidate region, in objects
-_AREA_BINS = 150
-_DELTA, _GROWTH = 3, 1.25
+_AREA_BINS = 150  # as in the paper
+_DELTA, _GROWTH = 3, 1.25  # of the thinning
 _LEVELS = 105  # to one unit of brightness, which runs from -1 to 1
 _LEAST_CONTRAST = 0.1  # from a region's summit to the foot of its tree
 _LEAST_CHANGE = 0.04  # a video's flicker stays below this
-_BLUR = 0.6
+_BLUR = 0.6  # working pixels; noise would otherwise make a region of every speck
 _ODDS = 2.5  # that a tuple chosen with the full margin has the right size
-_WORDS = 128
-_WORD_SAMPLE = 20_000
+_WORDS, _WORD_SAMPLE = 128, 20_000  # visual words, and the patches that they are made from
 _FINE_AREA, _SHAPE = 0.2, 0.5  # these features are many and noisy, so are scaled to be learned more slowly
 
 

@@ -6,8 +6,7 @@ import numpy as np
 
 from unclump.compiled import inner, kernel
 
-_ROUNDS = 20
-_SETTLED = 0.02  # pixels
+_ROUNDS, _SETTLED = 20, 0.02  # of k-means, at most; and the move, in pixels, at which it stops
 
 
 @kernel()

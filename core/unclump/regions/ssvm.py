@@ -20,7 +20,7 @@ _KINSHIP = 2.0  # the distance in tuple size over which weights are shared
 _BIAS_REACH = 2.0  # twice the SVM's margin
 _BLOCK = 120  # regions in one block of the solver
 _SETTLED = 0.02  # the share of the true regions that may still change when the latent rounds stop
-_START_SAMPLE = 8000
+_START_SAMPLE = 8000  # regions enough for the first weights
 _COVERED = 0.995  # D is the least that leaves this share of the reachable dots within reach
 LARGEST_TUPLE = 12
 

@@ -11,6 +11,8 @@ from unclump.geometry import Rect, values_at
 from unclump.regions.ssvm import Sample
 from unclump.regions.tree import Pool
 
+_KNOWN = 0.75  # the share of a region that must be fully dotted for it to teach
+
 
 @dataclass(frozen=True)
 class Objects:
@@ -42,7 +44,7 @@ class Survey:
         """What the regions in `core` teach. Those that reach well outside the `known` mask teach nothing."""
         holding = values_at(self.pool.owner, dots + self.margin)
         area, known_area = self.pool.sums(np.pad(known, self.margin, "edge")).T
-        keep = (known_area > 0.75 * area) & self.centred_in(core)
+        keep = (known_area > _KNOWN * area) & self.centred_in(core)
         # A dot counts if a kept region could find it, or if it is known and no region can.
         kept = self.pool.only(keep)
         reached = values_at(kept.owner, dots + self.margin) >= 0

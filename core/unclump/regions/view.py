@@ -23,9 +23,8 @@ SMALLEST_DIAMETER = 2.0
 WHOLE_VALUES, MAX_WORKING_VALUES = 40_000_000, 600_000_000
 _TILE, _HALO = 640, 48  # working pixels; the halo is about as far as the network sees
 _WIDE_TILE = 864  # for counting; the most whose layers the system does not take back after each use
-BACKGROUND_FRAMES = 41
-LEAST_FRAMES = 3
-_GAIN_IMAGES = 8
+BACKGROUND_FRAMES, LEAST_FRAMES = 41, 3  # whose median is a fixed camera's background
+_GAIN_IMAGES = 8  # enough to tell a faint channel
 _TINT = 4  # of 255 levels
 
 

@@ -1,14 +1,13 @@
-"""Opening and saving: images, projects, and the models, templates and dots that other programs share."""
+"""Opening and saving: images, folders and projects."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QKeySequence
 
-import unclump.project
 from unclump.errors import UnclumpError
 from unclump.io.folders import find_images
 from unclump.progress import Progress
@@ -18,17 +17,14 @@ from unclump.project.library import whereabouts
 from unclump.project.project import Project
 from unclump.project.values import Place
 from unclump_desktop import dialogs
-from unclump_desktop.jobs import Job
+from unclump_desktop.commands.exchange import MODEL, TEMPLATES
 from unclump_desktop.state.preferences import remember
-from unclump_desktop.state.session import Step
-from unclump_desktop.state.words import counted, printable
+from unclump_desktop.state.words import counted
 
 if TYPE_CHECKING:
-    from unclump.project.exchange import Edit
     from unclump_desktop.window import Window
 
 _Key = QKeySequence.StandardKey
-_MODEL, _TEMPLATES = ".unclump", (".json", ".geojson", ".svg", ".roi", ".zip")
 
 
 class Files:
@@ -61,17 +57,6 @@ class Files:
             "layers-outline",
             when=shown,
         )
-        add("import model", "A model…", lambda: self.choose("Import a model", f"*{_MODEL}"), when=shown)
-        add("import templates", "Templates…", self._import_templates, "import", when=shown, about="Import outlines")
-        add("import dots", "A folder of dots…", self._import_dots, when=shown)
-        add("export model", "The model…", self._export_model, when=lambda: session.project.in_use)
-        add(
-            "export templates",
-            "The templates…",
-            self._export_templates,
-            when=lambda: session.project.settings.templates,
-        )
-        add("export dots", "The dots…", self._export_dots, when=lambda: session.project.sheets)
         add("quit", "Quit", window.close, keys=["Ctrl+Q"])
 
     @property
@@ -89,14 +74,14 @@ class Files:
         """Images, folders and videos join the project, as do models and templates. A project takes its place."""
         if projects := [path for path in paths if path.suffix.lower() == SUFFIX]:
             return self._open_project(projects[0], [path for path in paths if path not in projects])
-        models = [path for path in paths if path.suffix.lower() == _MODEL]
-        templates = [path for path in paths if path.suffix.lower() in _TEMPLATES]
+        models = [path for path in paths if path.suffix.lower() == MODEL]
+        templates = [path for path in paths if path.suffix.lower() in TEMPLATES]
         if images := [path for path in paths if path not in models + templates]:
             self.document.file("Opening", lambda project, job: _images_in(images, job.progress), self._add)
         if models:
-            self._take_in("importing a model", lambda project, job: unclump.project.exchange.model_from(models[-1]))
+            self.window.exchange.take_model(models[-1])
         if templates:
-            self._take_templates(templates)
+            self.window.exchange.take_templates(templates)
 
     def remove(self, files: Sequence[int]) -> None:
         self.session.edit("taking images off the list", lambda project: edits.without_files(project, files))
@@ -170,52 +155,6 @@ class Files:
     def _accept_change(self) -> None:
         if place := self.session.place:
             self.session.observe({place.file: self.session.facts.but(changed=False)})
-
-    def _take_in(self, name: str, read: Callable[[Project, Job], Edit]) -> None:
-        self.document.file("Importing", read, lambda edit: self.session.edit(name, edit, step=Step.TEACH))
-
-    def _take_templates(self, paths: Sequence[Path]) -> None:
-        self._take_in(
-            "importing templates", lambda project, job: unclump.project.exchange.templates_from(paths, project.habits)
-        )
-
-    def _import_templates(self) -> None:
-        if paths := dialogs.choose_files(self.window, "Import outlines, drawings or masks", self.folder):
-            self._take_templates(paths)
-
-    def _import_dots(self) -> None:
-        library = self.document.pipeline.library
-        if folder := dialogs.choose_folder(self.window, "Import a folder of dots", self.folder):
-            self._take_in(
-                "importing dots",
-                lambda project, job: unclump.project.exchange.dots_from(project, library, folder, job.progress),
-            )
-
-    def _export_model(self) -> None:
-        if path := dialogs.choose_name(
-            self.window, "Export the model", self.folder / f"model{_MODEL}", "Unclump models"
-        ):
-            self._write(path, (), lambda project: unclump.project.exchange.write_model(project, path))
-
-    def _export_templates(self) -> None:
-        library = self.document.pipeline.library
-        if folder := dialogs.choose_folder(self.window, "Export the templates into a folder", self.folder):
-            files = unclump.project.exchange.template_files(self.session.project, folder)
-            self._write(
-                folder, files, lambda project: unclump.project.exchange.write_templates(project, library, folder)
-            )
-
-    def _export_dots(self) -> None:
-        if folder := dialogs.choose_folder(self.window, "Export the dots into a folder", self.folder):
-            files = unclump.project.exchange.dot_files(self.session.project, folder)
-            self._write(folder, files, lambda project: unclump.project.exchange.write_marks(project, folder))
-
-    def _write(self, where: Path, files: Iterable[Path], write: Callable[[Project], None]) -> None:
-        there = [printable(path.name) for path in files if path.exists()]
-        if not there or dialogs.ask(self.window, f"Replace {there[0]}{' and others' * (len(there) > 1)}?", "Replace"):
-            self.document.run(
-                "Exporting", lambda project, job: write(project), lambda _: self.session.tell(f"Wrote {where}")
-            )
 
 
 def _images_in(paths: Sequence[Path], progress: Progress) -> tuple[list[Path], list[UnclumpError]]:

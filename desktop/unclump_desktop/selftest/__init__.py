@@ -16,6 +16,7 @@ import click
 from unclump import __version__
 from unclump.cli.output import progress_bar
 from unclump.errors import UnclumpError
+from unclump_desktop.process import has_display
 
 Checks = dict[str, Callable[[Path], object]]  # each works in a folder, and raises if its part is broken
 PARTS = ("engines", "readers", "exports", "window")
@@ -73,8 +74,6 @@ def _passes(name: str, check: Callable[[Path], object], folder: Path) -> bool:
 
 
 def _apart(folder: Path) -> None:
-    from unclump_desktop.main import has_display
-
     program = [sys.executable] if getattr(sys, "frozen", False) else [sys.executable, "-m", "unclump_desktop"]
     settings = {"UNCLUMP_HOME": str(folder)} | ({} if has_display() else {"QT_QPA_PLATFORM": "offscreen"})
     done = subprocess.run(

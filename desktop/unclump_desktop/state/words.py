@@ -10,21 +10,7 @@ _REMEDIES = {  # the command line's, and the window's with the command that it c
     r"(?<=and no channel )(.*)|(?<=there is no plane )(.*)": (r"\g<0>", "reading"),
     r"give --pixel-size": ("calibrate the image", "pixel size"),
 }
-_OPENERS = (
-    "cannot",
-    "the",
-    "there",
-    "this",
-    "those",
-    "no",
-    "none",
-    "nothing",
-    "that",
-    "a",
-    "an",
-    "at",
-    "give",
-)  # any other is a file's name
+_OPENERS = re.compile(r"(a|an|at|cannot|give|no|none|nothing|that|the|there|this|those) ")  # any other is a file's name
 
 
 def printable(text: str) -> str:
@@ -35,7 +21,7 @@ def printable(text: str) -> str:
 def sentence(message: str) -> str:
     for pattern, (words, _) in _REMEDIES.items():
         message = re.sub(pattern, words, message)
-    if message.partition(" ")[0] in _OPENERS:
+    if _OPENERS.match(message):
         message = message[0].upper() + message[1:]
     return printable(message) + "." * (bool(message) and not message.endswith((".", "?", "…")))
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from unclump.geometry import covered
+from unclump.geometry import covered, nearest
 from unclump.project import edits
 from unclump.project.values import Fix, points_of
 from unclump_desktop.canvas.ink import WHITE, Ink
@@ -85,7 +85,7 @@ class CorrectTool(Tool):
         """The object whose middle the pointer is in. Elsewhere in its outline there may be another to add."""
         if not (outcome := self.session.outcome):
             return None
-        if (index := edits.nearest(outcome.found.centres, at.point, np.inf)) is None:
+        if (index := nearest(outcome.found.centres, at.point, np.inf)) is None:
             return None
         width = (outcome.boxes[index, 2:] - outcome.boxes[index, :2]).min()
         near = np.linalg.norm(outcome.found.centres[index] - at.point) <= max(_MIDDLE * width, 3 * at.pixel)
@@ -98,6 +98,6 @@ class CorrectTool(Tool):
         found, boxes = outcome.found, outcome.boxes
         near = np.flatnonzero(((boxes[:, :2] <= at.point) & (at.point <= boxes[:, 2:])).all(1))
         holders = [n for n in near.tolist() if covered(found.outlines.rings(n)[:1], at.point[None])[0]]
-        if (index := edits.nearest(found.centres[holders], at.point, np.inf)) is not None:
+        if (index := nearest(found.centres[holders], at.point, np.inf)) is not None:
             return holders[index]
-        return edits.nearest(found.centres, at.point, REACH * at.pixel)
+        return nearest(found.centres, at.point, REACH * at.pixel)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from unclump.geometry import covered
+from unclump.geometry import covered, edge_at, nearest
 from unclump.project import edits
 from unclump.project.values import points_of
 from unclump_desktop.canvas.ink import AMBER, WHITE, Ink
@@ -29,7 +29,7 @@ class DotTool(Tool):
         rings = (area.ring for area in self.session.sheet.areas)
         if (dot := self._dot(at, 1.5 * REACH)) is not None:
             self.session.edit("removing a dot", lambda project: edits.without_dots(project, self.place, [dot]))
-        elif (area := edits.edge_at(rings, at.point, REACH * at.pixel)) is not None:
+        elif (area := edge_at(rings, at.point, REACH * at.pixel)) is not None:
             self.session.edit("removing a box", lambda project: edits.without_area(project, self.place, area))
 
     def drag(self, start: Pointer, now: Pointer) -> None:
@@ -56,4 +56,4 @@ class DotTool(Tool):
         ink.dots(self.moved[1:], WHITE, 6)
 
     def _dot(self, at: Pointer, reach: float) -> int | None:
-        return edits.nearest(self.session.sheet.table[:, :2], at.point, reach * at.pixel)
+        return nearest(self.session.sheet.table[:, :2], at.point, reach * at.pixel)

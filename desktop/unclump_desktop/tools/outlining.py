@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from unclump.geometry import covered
+from unclump.geometry import covered, nearest
 from unclump.project import edits
 from unclump.project.values import array_of
 from unclump_desktop.canvas.ink import WHITE, Ink
@@ -81,11 +81,11 @@ class PolygonTool(Corners):
     def _grip(self, at: Pointer) -> tuple[int, int, np.ndarray] | None:
         """On an edge, it is a new corner."""
         for number, ring in enumerate(self._rings()):
-            if (corner := edits.nearest(ring, at.point, _ON_A_CORNER * at.pixel)) is not None:
+            if (corner := nearest(ring, at.point, _ON_A_CORNER * at.pixel)) is not None:
                 return number, corner, ring
             edges = np.roll(ring, -1, 0) - ring
             along = (((at.point - ring) * edges).sum(1) / np.maximum((edges**2).sum(1), 1e-9)).clip(0, 1)
-            if (edge := edits.nearest(ring + along[:, None] * edges, at.point, _ON_AN_EDGE * at.pixel)) is not None:
+            if (edge := nearest(ring + along[:, None] * edges, at.point, _ON_AN_EDGE * at.pixel)) is not None:
                 return number, edge + 1, np.insert(ring, edge + 1, at.point, 0)
         return None
 

@@ -93,7 +93,7 @@ def write(path: Path, results: Iterable[tuple[str, Result]], class_names: Sequen
     """A polygon for each object. COCO has no holes, so each is joined to the outside by a cut with no width."""
     images: list[dict[str, Any]] = []
 
-    def annotations() -> Iterator[list[dict[str, Any]]]:
+    def annotations() -> Iterator[dict[str, Any]]:
         from unclump.measuring.shapes import shapes_of
 
         earlier = 0
@@ -102,7 +102,7 @@ def write(path: Path, results: Iterable[tuple[str, Result]], class_names: Sequen
             frame = {"frame": result.frame} if result.frames > 1 else {}
             areas = shapes_of(found.outlines).area  # also of those that the tables leave unsized
             images.append({"id": len(images) + 1, "file_name": name, "width": width, "height": height} | frame)
-            yield [
+            yield from (
                 {
                     "id": earlier + index + 1,
                     "image_id": len(images),
@@ -114,7 +114,7 @@ def write(path: Path, results: Iterable[tuple[str, Result]], class_names: Sequen
                     "score": float(result.measured.objects["score"][index]),
                 }
                 for index, rings in enumerate(result.rings(CORNER))
-            ]
+            )
             earlier += len(found)
 
     with writing(path) as file:

@@ -21,6 +21,7 @@ _PIECES_A_LABEL = 1.5  # on average; with more, a value is a class or a shade an
 _LEAST_TRANSPARENT = 0.1  # of a picture whose shape is in its alpha channel
 _FLAT, _FLAT_SHARE = 6, 0.75  # a mask's ground is within so many of 255 levels of one value, on this share of it
 _SPECK = 0.02  # of the largest silhouette's area
+_SOLID = 0.6  # a patch of one value meets another on less than this share of its pixels
 _WHITES = (0xFF, 0xFFFF, 0xFFFFFF)
 _TOUCHING = np.ones((3, 3))
 
@@ -83,7 +84,7 @@ def _objects(source: Source, pixels: np.ndarray, wanted: Wanted) -> tuple[str, n
     values = np.append(0, values[np.arange(len(values)) != ground])
     if len(values) <= 2:
         return plain, _pieces(ranks > 0, wanted), None
-    if source.format != "JPEG" and (values == np.rint(values)).all() and _are_solid(ranks, wanted):
+    if source.format != "JPEG" and (values == np.rint(values)).all() and _are_solid(ranks):
         boxes = ndimage.find_objects(ranks)
         pieces = sum(ndimage.label(ranks[box] == n, _TOUCHING)[1] for n, box in enumerate(boxes, 1))
         if pieces <= _PIECES_A_LABEL * len(boxes):
@@ -129,12 +130,12 @@ def _rim(plane: np.ndarray) -> np.ndarray:
     return np.concatenate([plane[0], plane[-1], plane[:, 0], plane[:, -1]])
 
 
-def _are_solid(ranks: np.ndarray, wanted: Wanted) -> bool:
+def _are_solid(ranks: np.ndarray) -> bool:
     """Whether values come in patches or alone, and not as the shades of a soft edge or of a photograph."""
     left, right = ranks[:, :-1], ranks[:, 1:]
     sizes, meeting = np.bincount(ranks.ravel()), (left != right) & (left > 0) & (right > 0)
     contacts = np.bincount(left[meeting], minlength=len(sizes)) + np.bincount(right[meeting], minlength=len(sizes))
-    return bool(np.median(contacts[1:] / sizes[1:]) < 0.6)
+    return bool(np.median(contacts[1:] / sizes[1:]) < _SOLID)
 
 
 def _parted(source: Source, pixels: np.ndarray) -> np.ndarray:

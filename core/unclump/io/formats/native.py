@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -12,7 +13,7 @@ import msgspec
 from unclump.detections import Detections, Placements
 from unclump.errors import UnclumpError
 from unclump.geometry import runs_around
-from unclump.io.files import write_list, writing
+from unclump.io.files import check_version, write_list, writing
 
 if TYPE_CHECKING:
     from unclump.io.annotations import Annotations
@@ -52,8 +53,7 @@ class _Objects(msgspec.Struct):
 
 
 def converted(path: Path, document: Any, form: type[T]) -> T:
-    if msgspec.convert(document, _Header, strict=False).version > FORMAT_VERSION:
-        raise UnclumpError(f"{path} was saved by a newer Unclump than this one; please upgrade")
+    check_version(path, msgspec.convert(document, _Header, strict=False).version, FORMAT_VERSION)
     return msgspec.convert(document, form, strict=False)
 
 
@@ -78,12 +78,12 @@ def write(path: Path, results: Results) -> None:
     clumps: list[msgspec.Raw] = []
     rest: dict[str, Any] = {}
 
-    def objects() -> Iterator[list[dict[str, Any]]]:
+    def objects() -> Iterator[dict[str, Any]]:
         earlier = 0
         for result in results():
             found = result.measured.found
             frame = {"frame": result.frame} if result.frames > 1 else {}
-            yield [record | frame for record in _objects(found, earlier, len(clumps))]
+            yield from (record | frame for record in _objects(found, earlier, len(clumps)))
             earlier += len(found)
             sizes = zip(found.clump_sizes.tolist(), found.clump_sureness.round(3).tolist(), strict=True)
             clumps.extend(msgspec.Raw(b'{"size":%d,"sureness":%g}' % clump) for clump in sizes)
@@ -95,35 +95,26 @@ def write(path: Path, results: Results) -> None:
         file.write(b"," + msgspec.json.encode(rest | {"clumps": clumps})[1:])
 
 
-def _objects(found: Detections, first: int, first_clump: int) -> list[dict[str, Any]]:
+def _objects(found: Detections, first: int, first_clump: int) -> Iterator[dict[str, Any]]:
     outlines = replace(found.outlines, vertices=found.outlines.vertices.round(2))
     columns = (*found.centres.round(2).T, found.scores.round(3), found.classes, found.clumps + first_clump)
-    objects = [
-        {"x": x, "y": y, "score": score, "class": found.class_names[kind], "clump": clump, "outline": rings[0]}
-        | ({"holes": rings[1:]} if rings[1:] else {})
-        for x, y, score, kind, clump, rings in zip(*(c.tolist() for c in columns), outlines.tolist(), strict=True)
-    ]
-    if found.placements:
-        for record, placement in zip(objects, _placements(found, found.placements, first), strict=True):
-            record |= placement
-    return objects
+    placements = _placements(found, found.placements, first) if found.placements else repeat(dict[str, object]())
+    for x, y, score, kind, clump, rings in zip(*(c.tolist() for c in columns), outlines.as_lists(), strict=True):
+        record = {"x": x, "y": y, "score": score, "class": found.class_names[kind], "clump": clump, "outline": rings[0]}
+        yield record | ({"holes": rings[1:]} if rings[1:] else {}) | next(placements)
 
 
-def _placements(found: Detections, lying: Placements, first: int) -> list[dict[str, object]]:
+def _placements(found: Detections, lying: Placements, first: int) -> Iterator[dict[str, object]]:
     below: list[list[int]] = [[] for _ in range(len(found))]
     for upper, lower in lying.above.tolist():
         below[upper].append(first + lower)
-    records: list[dict[str, object]] = []
     for index, ring in enumerate(found.outlines.object_starts[:-1]):
         unseen = lying.unseen[slice(*found.outlines.ring_starts[ring : ring + 2])]
-        records.append(
-            {
-                "angle": round(float(lying.angles[index]), 1),
-                "scale": round(float(lying.scales[index]), 3),
-                "mirrored": bool(lying.mirrored[index]),
-                "hidden": round(float(lying.hidden[index]), 3),
-                "hidden_stretches": [run[[0, -1]].tolist() for run in runs_around(unseen) if unseen[run[0]]],
-                "lies_on": below[index],
-            }
-        )
-    return records
+        yield {
+            "angle": round(float(lying.angles[index]), 1),
+            "scale": round(float(lying.scales[index]), 3),
+            "mirrored": bool(lying.mirrored[index]),
+            "hidden": round(float(lying.hidden[index]), 3),
+            "hidden_stretches": [run[[0, -1]].tolist() for run in runs_around(unseen) if unseen[run[0]]],
+            "lies_on": below[index],
+        }

@@ -60,13 +60,13 @@ def write(path: Path, results: Results) -> None:
     """A detection for each object, with its class and its measurements."""
     with writing(path) as file:
         file.write(b'{"type":"FeatureCollection","features":')
-        write_list(file, (list(_features(result)) for result in results()))
+        write_list(file, (feature for result in results() for feature in _features(result)))
         file.write(b"}")
 
 
 def _features(result: Result) -> Iterator[dict[str, Any]]:
     found, columns = result.measured.found, result.measured.objects
-    rows = np.column_stack(list(columns.values())).tolist()
+    rows = np.column_stack(list(columns.values()))
     for index, rings in enumerate(result.rings(CORNER)):
         geometry = {"type": "Polygon", "coordinates": [np.vstack([ring, ring[:1]]).tolist() for ring in rings]}
         if not shapely.Polygon(rings[0], rings[1:]).is_valid:  # which QuPath would refuse
@@ -80,7 +80,7 @@ def _features(result: Result) -> Iterator[dict[str, Any]]:
                 "name": str(index + 1),
                 "classification": {"name": found.class_names[kind], "color": class_colour(kind)},
                 "measurements": {
-                    name: value for name, value in zip(columns, rows[index], strict=True) if value == value
+                    name: value for name, value in zip(columns, rows[index].tolist(), strict=True) if value == value
                 },
             },
         }

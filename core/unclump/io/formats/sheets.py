@@ -106,7 +106,7 @@ def _sheet(table: Table, wanted: Wanted) -> Annotations:
     points = table.numbers(axes.x, axes.y) * (axes.factor or 1)
     marks = _marks(table, points, _image_names(table), _places(table, axes))
     if "shape type" in table.names or wanted != "dots":
-        marks = _areas(table, points, marks, wanted)
+        marks = _areas(table, points, marks)
     return Annotations(table.path, kind, marks, shift, "um" if axes.factor else "px")
 
 
@@ -190,7 +190,7 @@ def _results(table: Table, axes: _Axes) -> Annotations:
     )
 
 
-def _areas(table: Table, points: np.ndarray, marks: list[Mark], wanted: Wanted) -> list[Mark]:
+def _areas(table: Table, points: np.ndarray, marks: list[Mark]) -> list[Mark]:
     """Rectangles from their top left pixels, or polygons from their corners: napari's, named ones, or just one."""
     sides = table.column("width", "width px"), table.column("height", "height px")
     if sides[0] is not None and sides[1] is not None:

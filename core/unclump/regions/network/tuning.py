@@ -18,15 +18,19 @@ from unclump.progress import Progress
 from unclump.regions.network import unet
 from unclump.regions.network.crops import INSIDE, Lesson, Place, Variety, batch_of, crops_of
 
-CROPS, SIDE = 4, 64
+CROPS, SIDE = 4, 64  # a step; many small steps learn more in a second than few large ones
 _RATE_PER_DOT, _FASTEST = 5e-6, 2e-3
+_STEPS, _FEWEST_STEPS, _MOST_STEPS = 65, 150, 880  # for each unit of the cube root of the dots
+_STRANGE_F1, _STRANGE_DOTS = (0.45, 0.6), (300, 1500)  # over which objects stop being strange, and dots suffice
 _PIXELS_PER_DOT = 800  # this much dotted area, however empty, takes as long to learn as one dot
 _WARM_UP = 10  # steps
 _EMPHASIS = unet.Emphasis(mass=3, rays=2, classes=30)
 _SPARSE = (0.3, 2.0)  # dots to a crop, over which the share of crops that are cut at a dot falls from half to none
 _BLANK = 0.02  # the share that show only noise, so that an empty image goes on counting 0
 _AVERAGED = 0.1  # the weights handed out are a running mean over about this share of the steps
-_PLACES = 4000
+_PLACES = 4000  # at random in the dotted areas, around which crops are cut
+_ZOOMS = (1.3, 2.5, 4.5), (0, 0.15, 0.45)  # by the ratio of large objects to small: the spread of the crops' zoom
+_PILED = (0.05, 0.13), (0, 0.55)  # by the share of objects that lie on others: the share of crops that are piled
 
 
 class Schedule(NamedTuple):
@@ -41,8 +45,10 @@ def schedule_for(dots: int, pixels: int, classes: int, starting_f1: float) -> Sc
     Objects that it finds badly are unlike any that it has seen, and get larger steps and, if there are
     dots enough, up to three times as many. Classes, which it has never had to tell apart, get larger steps too.
     """
-    strange = np.interp(starting_f1, (0.45, 0.6), (1, 0)) * np.interp(dots, (300, 1500), (0, 1))
-    steps = np.clip(65 * max(dots, pixels / _PIXELS_PER_DOT) ** (1 / 3), 150, 880) * (1 + 2 * strange)
+    strange = np.interp(starting_f1, _STRANGE_F1, (1, 0)) * np.interp(dots, _STRANGE_DOTS, (0, 1))
+    steps = np.clip(_STEPS * max(dots, pixels / _PIXELS_PER_DOT) ** (1 / 3), _FEWEST_STEPS, _MOST_STEPS) * (
+        1 + 2 * strange
+    )
     rate = _RATE_PER_DOT * dots + _FASTEST / 2 * ((1 - starting_f1) ** 2 + (classes > 1))
     return Schedule(int(steps), min(rate, _FASTEST))
 
@@ -59,8 +65,8 @@ def variety_for(lessons: Sequence[Lesson], upright: bool) -> Variety:
     gaps = np.concatenate([KDTree(lesson.dots).query(lesson.dots, 2)[0][:, 1] for lesson in lessons])
     apart = gaps > np.median(sizes)
     low, high = np.quantile(sizes[apart] if apart.sum() > 10 else sizes, [0.1, 0.9])
-    zoom = np.interp(high / low, (1.3, 2.5, 4.5), (0, 0.15, 0.45))
-    piled = np.interp(np.mean(gaps < sizes / 2), (0.05, 0.13), (0, 0.55))
+    zoom = np.interp(high / low, *_ZOOMS)
+    piled = np.interp(np.mean(gaps < sizes / 2), *_PILED)
     return Variety(turn=not upright, zoom=float(zoom), piled=0.0 if upright else float(piled))
 
 

@@ -1,0 +1,43 @@
+"""The list of images."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from itertools import chain, count
+from pathlib import Path
+
+from unclump.project.project import Project
+from unclump.project.values import File
+
+
+def with_files(project: Project, paths: Iterable[Path], listed: bool = True) -> tuple[Project, list[int]]:
+    """With the files that it lacks, and the number of each. A number is never used twice."""
+    files, known = dict(project.files), {file.path: number for number, file in project.files.items()}
+    fresh, numbers = count(max(chain(files, project.facts), default=0) + 1), []
+    for path in map(os.fsencode, paths):
+        if path not in known:
+            known[path] = next(fresh)
+            files[known[path]] = File(path, listed=listed)
+        elif listed and not files[known[path]].listed:
+            files[known[path]] = files[known[path]].but(listed=True)
+        numbers.append(known[path])
+    return (project if files == project.files else replace(project, files=files)), numbers
+
+
+def without_files(project: Project, numbers: Collection[int]) -> Project:
+    """Their marks go with them. One that a template was drawn on stays, out of the list."""
+    needed = {drawn.place.file for drawn in project.settings.templates if drawn.place}
+    files = {
+        number: file.but(listed=False) if number in numbers else file
+        for number, file in project.files.items()
+        if number not in numbers or number in needed
+    }
+    sheets = {place: sheet for place, sheet in project.sheets.items() if place.file not in numbers}
+    return replace(project, files=files, sheets=sheets)
+
+
+def relinked(project: Project, paths: Mapping[int, Path]) -> Project:
+    moved = {n: project.files[n].but(path=os.fsencode(path)) for n, path in paths.items() if n in project.files}
+    return replace(project, files={**project.files, **moved}) if moved else project

@@ -1,0 +1,84 @@
+"""Templates."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import count
+from typing import Any
+
+import cv2
+import numpy as np
+
+from unclump.dots import MAX_CLASSES
+from unclump.errors import UnclumpError
+from unclump.geometry import covered
+from unclump.project.edits.classes import kind_named, renamed, tidy, with_kind, without_unused_classes
+from unclump.project.project import Project
+from unclump.project.values import Drawn, Place, points_of, without
+
+_EXACT, _FINEST = 0.003, 0.15  # how far corners may be left out: a share of the extent, and pixels
+
+
+def with_template(project: Project, drawn: Drawn) -> Project:
+    if len(project.settings.templates) >= MAX_CLASSES:
+        raise UnclumpError(f"a project has at most {MAX_CLASSES} templates")
+    return with_kind(project, drawn.kind).with_settings(templates=(*project.settings.templates, drawn))
+
+
+def with_template_changed(project: Project, index: int, **changes: Any) -> Project:
+    templates = list(project.settings.templates)
+    templates[index] = templates[index].but(**changes)
+    return with_kind(project, templates[index].kind).with_settings(templates=tuple(templates))
+
+
+def with_outline(project: Project, place: Place, ring: np.ndarray) -> Project:
+    """A template of a class of its own or, if it lies inside one, a hole in that."""
+    ring = with_few_corners(ring)
+    for index, drawn in enumerate(project.settings.templates):
+        if drawn.place == place and covered([np.array(drawn.outline)], ring).all():
+            return reshaped(project, index, [*map(np.array, (drawn.outline, *drawn.holes)), ring])
+    project = with_template(project, Drawn(points_of(ring), kind=free_kind(project), place=place))
+    return reshaped(project, -1, [ring])
+
+
+def reshaped(project: Project, index: int, rings: Sequence[np.ndarray]) -> Project:
+    """With another outline and holes for a template, unless they would not make one."""
+    from unclump.contours.template import Template
+
+    Template(rings[0], holes=tuple(rings[1:]))
+    return with_template_changed(project, index, outline=points_of(rings[0]), holes=tuple(map(points_of, rings[1:])))
+
+
+def as_template(project: Project, place: Place, rings: Sequence[np.ndarray], kind: int) -> Project:
+    """Teaching by outline, with a found object for a template."""
+    project = with_template(project.with_settings(engine="outline"), Drawn(points_of(rings[0]), (), kind, place))
+    return reshaped(project, -1, [with_few_corners(ring) for ring in rings])
+
+
+def with_few_corners(ring: np.ndarray) -> np.ndarray:
+    """The same outline, with few enough corners for each to be dragged."""
+    tolerance = max(_EXACT * float(np.ptp(ring, axis=0).max()), _FINEST)
+    fewer = cv2.approxPolyDP(ring.astype(np.float32), tolerance, True).reshape(-1, 2)
+    return fewer.astype(float) if len(fewer) > 3 else ring
+
+
+def free_kind(project: Project) -> int:
+    """The first class that has no template."""
+    return next(kind for kind in count() if all(drawn.kind != kind for drawn in project.settings.templates))
+
+
+def with_template_named(project: Project, index: int, name: str) -> Project:
+    """Templates of one name are one class."""
+    own, named = project.settings.templates[index].kind, kind_named(project, name)
+    if named not in (None, own):
+        return without_unused_classes(with_template_changed(project, index, kind=named))
+    if tidy(name) and named is None and sum(drawn.kind == own for drawn in project.settings.templates) > 1:
+        project = with_template_changed(project, index, kind=(own := free_kind(project)))
+    return renamed(project, own, name)
+
+
+def without_template(project: Project, index: int) -> Project:
+    """A class that it brought goes with it, if that was the last."""
+    classes, kind = project.settings.classes, project.settings.templates[index].kind
+    project = project.with_settings(templates=without(project.settings.templates, [index]))
+    return without_unused_classes(project) if kind == len(classes) - 1 else project
