@@ -1,5 +1,6 @@
 import json
 import os
+import re
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -67,10 +68,11 @@ def bins(tmp_path, monkeypatch):
 
 @pytest.fixture
 def run(capfd):
-    """Run a command line, and give its status and what it printed."""
+    """Run a command line, and give its status and what it printed, but for the notice of a first run."""
 
     def run(line):
         status = main(line.split())
-        return status, *capfd.readouterr()
+        out, errors = capfd.readouterr()
+        return status, out, re.sub(r"\rPreparing the engine.*\n", "", errors)
 
     return run

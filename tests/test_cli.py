@@ -155,6 +155,13 @@ def test_the_installed_command_runs_the_demo_with_no_display(tmp_path):
         assert "no display" in subprocess.run([COMMAND], env=bare, capture_output=True, text=True).stderr
 
 
+@pytest.mark.parametrize("line", ["count images --diameter 20", "match bins --template tool.json"])
+def test_loading_the_kernels_does_not_import_scipy(slides, bins, run, line):
+    assert run(f"{line} -o warm")[0] == 0
+    command = [sys.executable, "-X", "importtime", COMMAND, *line.split(), "-o", "out"]
+    assert "scipy.linalg" not in subprocess.run(command, capture_output=True, text=True, check=True).stderr
+
+
 def test_inspect_tells_how_a_file_is_read(slides, run):
     save_imagej("s.tif", np.arange(2 * 3 * 20 * 30, dtype=np.uint16).reshape(2, 3, 20, 30), "TZYX", (125, 250), "nm")
     about = json.loads(run("inspect s.tif --json")[1])

@@ -116,7 +116,7 @@ def _pair(
     affinities: np.ndarray,
 ) -> np.ndarray:
     """Fill in each point's nearby targets and its affinity for them, and return how many it has."""
-    found, reach, cell = np.zeros(len(points), np.int64), _REACH * spread, targets.cell
+    found, reach, cell = np.empty(len(points), np.int64), _REACH * spread, targets.cell
     places, facings, weights, owners, starts = targets[:5]
     for i in range(len(points)):
         point, normal, n = points[i], normals[i], np.uint64(0)
@@ -163,7 +163,7 @@ def _assign(
                     affinities[i, n] *= scales[i] / loads[partners[i, n]]
 
 
-@inner(fastmath=True, error_model="numpy")
+@inner(fastmath=True, error_model="numpy", _nrt=False)
 def _pull(
     points: np.ndarray,
     found: np.ndarray,
@@ -210,7 +210,7 @@ def _solve(
         wanted = (moved[i] + shifts[i] - start[i]) * frame
         rows[size, i], rows[size, count + i] = across * wanted.real, along * wanted.imag
 
-    lower = np.zeros((size + 1, size))  # Cholesky's factor of the normal equations, and their right side below it
+    lower = np.empty((size + 1, size))  # Cholesky's factor of the normal equations, and their right side below it
     for a in range(size + 1):
         for b in range(min(a + 1, size)):
             product = np.float32(0)

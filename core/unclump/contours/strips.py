@@ -126,7 +126,7 @@ def _sample(
     return looks
 
 
-@inner(fastmath=True, error_model="numpy")
+@inner(fastmath=True, error_model="numpy", _nrt=False)
 def _compare(tints: np.ndarray, span: float, strip: np.ndarray, look: np.ndarray) -> None:
     """Find a candidate's colours where its edge shows, and how each point's differ from them."""
     total, contrast = 0.0, 0.0
@@ -137,7 +137,8 @@ def _compare(tints: np.ndarray, span: float, strip: np.ndarray, look: np.ndarray
             contrast += weight * (tints[i, 0, channel] - tints[i, 1, channel]) ** 2
             for n in range(3):
                 look[n, channel] += weight * tints[i, n, channel]
-    look /= total
+    for n in range(9):
+        look[n // 3, n % 3] /= total
     unit = np.sqrt(contrast / total) + 0.05 * span
     for i in range(POINTS):
         inner, outer, deep, step, way = 0.0, 0.0, 0.0, 0.0, 0.0

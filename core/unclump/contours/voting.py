@@ -140,7 +140,7 @@ def _vote(
     """For each cell of scale, turn, y and x: the sum of each curvelet's best vote, and the best vote's pose."""
     cells, ring = shape[0] * shape[1] * shape[2] * shape[3], track.points
     sums, heaviest, latest = np.zeros(cells, np.float32), np.zeros(cells, np.float32), np.zeros(cells, np.float32)
-    poses, voter, members = np.zeros((cells, 2), np.complex64), np.full(cells, -1, np.int32), np.zeros(3, np.int64)
+    poses, voter, members = np.empty((cells, 2), np.complex64), np.full(cells, -1, np.int32), np.empty(3, np.int64)
     for c in range(len(voters.masses)):
         first, middle, last = voters.points[c]
         for level in range(len(scales) if voters.masses[c] >= _LIGHTEST else 0):

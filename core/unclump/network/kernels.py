@@ -100,7 +100,11 @@ def _aligned(size: int) -> np.ndarray:
 def bordered(batch: int, height: int, width: int, channels: int) -> np.ndarray:
     """An unfilled array with its border zeroed."""
     out = _aligned(batch * (height + 2) * (width + 2) * channels).reshape(batch, height + 2, width + 2, channels)
-    out[:, 0] = out[:, -1] = out[:, :, 0] = out[:, :, -1] = 0
+    for n in range(batch):
+        for y in range(height + 2):
+            for x in range(0, width + 2, width + 1 if 0 < y <= height else 1):
+                for c in range(channels):
+                    out[n, y, x, c] = 0
     return out
 
 
@@ -283,13 +287,12 @@ def fold(planes: np.ndarray, channels: int) -> np.ndarray:
     """Plain (batch, height, width, c) images at half size, each 2x2 block as 4c of `channels` channels."""
     batch, height, width, given = planes.shape
     out = bordered(batch, height // 2, width // 2, channels)
-    if channels > 4 * given:
-        out[:] = 0
     for n in range(batch):
         for y in range(height):
             for x in range(width):
-                for c in range(given):
-                    out[n, (y >> 1) + 1, (x >> 1) + 1, 4 * c + 2 * (y & 1) + (x & 1)] = planes[n, y, x, c]
+                for c in range(channels // 4):
+                    value = planes[n, y, x, c] if c < given else np.float32(0)
+                    out[n, (y >> 1) + 1, (x >> 1) + 1, 4 * c + 2 * (y & 1) + (x & 1)] = value
     return out
 
 
