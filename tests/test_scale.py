@@ -12,6 +12,7 @@ import piles
 import unclump
 from truth import DIAMETER, scene
 from unclump import parallel
+from unclump.contours import edges
 from unclump.errors import Cancelled
 from unclump.evaluation import score, score_outlines
 from unclump.geometry import Rect
@@ -96,6 +97,22 @@ def test_only_the_dotted_part_of_a_large_image_is_read_for_training(model, in_ba
     assert max(piece.view.colours.base.shape[1] for piece in pieces) < 320
 
 
+def test_small_matches_that_call_for_a_closer_look_get_it_in_tiles(monkeypatch):
+    pile, matcher, sides = piles.pile(3, size=(640, 480), diameter=27), unclump.matcher_for(piles.template()), []
+    maps = edges.edge_maps
+    monkeypatch.setattr("unclump.contours.view.edge_maps", lambda *a: sides.append(a[1].shape[1]) or maps(*a))
+    whole, widest = matcher.match(image := unclump.Image.from_array(pile.pixels)), max(sides)
+    sides.clear()
+    monkeypatch.setattr(
+        "unclump.contours.matcher.layout",
+        lambda frame, zoom, reach: [
+            (c, c.grown(50).within(frame)) for c in frame.shares(int(400 / zoom), 240 * (zoom <= 1) + 100)
+        ],
+    )
+    assert piles.f1(matcher.match(image), pile) >= piles.f1(whole, pile) - 0.03 > 0.85
+    assert len(sides) > 3 and max(sides) < 0.75 * widest
+
+
 def test_a_match_in_tiles_has_no_seams(monkeypatch):
     pile, matcher = piles.pile(3, size=(1100, 700)), unclump.matcher_for(piles.template())
     image = unclump.Image.from_array(pile.pixels)
@@ -105,7 +122,7 @@ def test_a_match_in_tiles_has_no_seams(monkeypatch):
         lambda frame, zoom, reach: [(core, core.grown(int(reach)).within(frame)) for core in frame.shares(550, 0)],
     )
     tiled, stages = matcher.explain(image)
-    assert score_outlines(tiled.outlines.regions(), whole.outlines.regions(), pile.frame).f1 >= 0.98
+    assert score_outlines(tiled.outlines.regions(), whole.outlines.regions(), pile.frame).f1 >= 0.99
     assert len(tiled.clump_sizes) == pytest.approx(len(whole.clump_sizes), abs=3)
     assert len(tiled.placements.above) == pytest.approx(len(whole.placements.above), rel=0.15)
     owned = stages.labels >= 0

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import shapely
@@ -23,6 +24,7 @@ from unclump.contours.view import View, working_zoom
 from unclump.detections import Detections
 from unclump.dots import MAX_CLASSES
 from unclump.errors import UnclumpError
+from unclump.geometry import Rect
 from unclump.image import MAX_PIXELS, Image
 from unclump.progress import Progress, each, part, silent
 from unclump.reading import AS_STORED, Reading
@@ -30,9 +32,28 @@ from unclump.units import enlargement
 
 _TASK = "Matching"
 _TOO_SMALL = 17.0  # working pixels; smaller objects call for a larger working image
+_CLOSER = 1.2  # but only if that is this much larger
 _MORE_ROUNDS = 2  # at most
 _SURE, _PLAIN = 1.0, 5.0  # log odds: of a match that may set the scale, and the most that one counts for
 _MOST_MAGNIFICATIONS = 8  # that are kept ready
+
+
+class _Part(NamedTuple):
+    """What a search of one tile is told of its image."""
+
+    scales: Scales | None = None  # to start from
+    like: np.ndarray | None = None  # a sample, for the exposure
+    blind: bool = True  # nothing has been found yet, so the range widens even if the tile has no match
+
+
+class _NeedsTiles(Exception):
+    """Small matches call for a working image that is too large to hold."""
+
+    def __init__(self, scales: Scales) -> None:
+        self.scales = scales
+
+
+_WHOLE = _Part()
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,25 +171,41 @@ class Matcher:
                 break
         return best_factor
 
-    def _tiled(self, image: Image, progress: Progress, explain: bool) -> tuple[Detections, Stages | None]:
-        """Once some tile has a match, an empty one is taken to be empty, and no other sizes are tried in it."""
-        scales = self.ranges.scale or FIRST_SCALES
-        zoom, longest = self._zoom(scales), max(2 * shapely.minimum_bounding_radius(t.shape) for t in self.templates)
-        if image.width * image.height * zoom**2 > MAX_PIXELS:
+    def _tiled(
+        self, image: Image, progress: Progress, explain: bool, known: Scales | None = None
+    ) -> tuple[Detections, Stages | None]:
+        """Once some tile has a match, an empty one is taken to be empty, and no other sizes are tried in it.
+
+        The scales are `known` if an earlier search has found matches.
+        """
+        scales = known or self.ranges.scale or FIRST_SCALES
+        if image.width * image.height * self._zoom(scales) ** 2 > MAX_PIXELS:
             raise UnclumpError(f"{image.name} is too large to search for so small a shape; match it in parts")
-        if len(places := layout(image.rect, zoom, longest * scales[1])) == 1:
-            return self._run(image, progress, explain)
-        like, tiles = image.sample(zoom), list[Tile]()
+        if len(places := self._layout(image, scales)) == 1:
+            return self._run(image, progress, explain, _WHOLE)
+        like, tiles = image.sample(self._zoom(scales)), list[Tile]()
         for number, (core, seen) in enumerate(places):
             share = part(progress, _TASK, number / len(places), (number + 1) / len(places))
-            blind = not any((tile.found.scores >= self.min_score).any() for tile in tiles)
-            tiles.append(Tile(core, seen, *self._run(image.cut(seen), share, explain, like, blind)))
+            blind = not (known or any((tile.found.scores >= self.min_score).any() for tile in tiles))
+            tiles.append(Tile(core, seen, *self._run(image.cut(seen), share, explain, _Part(scales, like, blind))))
         return stitched(tiles, image.rect, self.min_score)
 
-    def _run(
-        self, image: Image, progress: Progress, explain: bool, like: np.ndarray | None = None, blind: bool = True
+    def _layout(self, image: Image, scales: Scales) -> list[tuple[Rect, Rect]]:
+        longest = max(2 * shapely.minimum_bounding_radius(template.shape) for template in self.templates)
+        return layout(image.rect, self._zoom(scales), longest * scales[1])
+
+    def _run(self, image: Image, progress: Progress, explain: bool, told: _Part) -> tuple[Detections, Stages | None]:
+        try:
+            search = self.search(image, progress, told)
+        except _NeedsTiles as need:
+            scales = need.scales
+        else:
+            return self._finish(image, search, progress, explain)
+        return self._tiled(image, part(progress, _TASK, 0.35, 1), explain, scales)
+
+    def _finish(
+        self, image: Image, search: Search, progress: Progress, explain: bool
     ) -> tuple[Detections, Stages | None]:
-        search = self.search(image, progress, like, blind)
         progress(_TASK, 0.8)
         partition = last_choice(search, self.looks(), np.random.default_rng(self.seed))
         progress(_TASK, 0.95)
@@ -182,27 +219,29 @@ class Matcher:
         stages = Stages.of(search, partition, reported) if explain else None
         return found.joined(among(weak)) if weak.any() else found, stages
 
-    def search(
-        self, image: Image, progress: Progress = silent, like: np.ndarray | None = None, blind: bool = True
-    ) -> Search:
-        """All candidates: from the first votes, from a wider range of scales, and from the edges that are left.
-
-        Only a `blind` search widens its range while it has no match at all.
-        """
-        scales, sizes = self.ranges.scale or FIRST_SCALES, [template.size for template in self.templates]
+    def search(self, image: Image, progress: Progress = silent, told: _Part = _WHOLE) -> Search:
+        """All candidates: from the first votes, from a wider range of scales, and from the edges that are left."""
+        scales, sizes = told.scales or self.ranges.scale or FIRST_SCALES, [template.size for template in self.templates]
         possible = 1.5 * SMALLEST_SIZE / min(sizes), max(image.width, image.height) / max(sizes)
-        search = self._begin(image, scales, part(progress, _TASK, 0, 0.35), like)
+        search = self._begin(image, scales, part(progress, _TASK, 0, 0.35), told.like)
         partition, waiting = first_choice(search), part(progress, _TASK, 0.35, 0.35)
         while not self.ranges.scale:
             sure = _sure_in(partition)
-            if not (blind or len(sure)):
+            if not (told.blind or len(sure)):
                 break
             before, scales = scales, widened(scales, np.abs(partition.candidates.turns[sure]), possible)
             if scales == before:
                 break
             zoom, closer = search.view.zooms[0], self._zoom(scales)
-            if len(sure) and self._distance == 1 and scales[0] * min(sizes) * zoom < _TOO_SMALL and closer > 1.2 * zoom:
-                search = self._begin(image, scales, waiting, like)
+            if (
+                len(sure)
+                and self._distance == 1
+                and scales[0] * min(sizes) * zoom < _TOO_SMALL
+                and closer > _CLOSER * zoom
+            ):
+                if len(self._layout(image, scales)) > 2:
+                    raise _NeedsTiles(scales)
+                search = self._begin(image, scales, waiting, told.like)
             else:
                 for band in added(before, scales):
                     search.propose(band, partition, True, waiting)

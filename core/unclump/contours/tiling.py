@@ -16,6 +16,7 @@ from unclump.detections import Detections
 from unclump.geometry import Rect
 
 _SIDE = 1536  # working pixels of a tile, less its halo
+_HALOS = 4  # and at least so many halos, or most of the work would be done twice
 _TWINS = 0.4  # the overlap from which two tiles' matches are of one object
 _LEEWAY = 0.1  # halos by which an object may lie beyond the tile that answers for it
 
@@ -30,7 +31,7 @@ class Tile(NamedTuple):
 def layout(frame: Rect, zoom: float, reach: float) -> list[tuple[Rect, Rect]]:
     """Each tile's core and all that it sees. `reach` is the length of the longest object, in the image's pixels."""
     halo = int(reach) + 8
-    cores = frame.shares(max(int(_SIDE / zoom), 6 * halo), 2 * halo)
+    cores = frame.shares(max(int(_SIDE / zoom), _HALOS * halo), 2 * halo)
     return [(core, core.grown(halo).within(frame)) for core in cores]
 
 
