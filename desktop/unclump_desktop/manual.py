@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt, QUrl
 from PySide6.QtGui import (
     QDesktopServices,
+    QImage,
     QKeySequence,
     QShortcut,
     QTextBlock,
@@ -16,6 +18,7 @@ from PySide6.QtGui import (
     QTextCursor,
     QTextLength,
     QTextTable,
+    QTextTableFormat,
 )
 from PySide6.QtWidgets import QFrame, QLineEdit, QListWidget, QTextBrowser, QWidget
 
@@ -24,7 +27,7 @@ from unclump_desktop.widgets import column, dressed, row
 from unclump_resources import MANUAL
 
 _HOME = MANUAL / "README.md"
-_SIZE, _LIST_WIDTH = QSize(1080, 760), 220
+_SIZE, _LIST_WIDTH, _PICTURE_WIDTH = QSize(1080, 760), 220, 770
 _MARGIN, _PADDING, _GAP = 22, 5, 9  # around a page, in a cell, and between paragraphs
 
 
@@ -38,12 +41,22 @@ def anchor_of(heading: str) -> str:
     return re.sub(r"[^\w -]", "", heading.casefold()).replace(" ", "-")
 
 
+class _Page(QTextBrowser):
+    def loadResource(self, kind: int, name: QUrl | str) -> Any:
+        """Qt would shrink a picture by dropping rows."""
+        picture, ratio = QImage.fromData(super().loadResource(kind, name)), self.devicePixelRatioF()
+        width = min(picture.width(), round(_PICTURE_WIDTH * ratio))
+        picture = picture.scaledToWidth(width, Qt.TransformationMode.SmoothTransformation)
+        picture.setDevicePixelRatio(ratio)
+        return picture
+
+
 class Manual(QWidget):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, Qt.WindowType.Window)
         self._pages = pages()
         self.path, self.contents = _HOME, dressed(QListWidget(), spacing=3, accessibleName="Pages")
-        self.page, self.search = QTextBrowser(openLinks=False), QLineEdit(placeholderText="Find on this page")
+        self.page, self.search = _Page(openLinks=False), QLineEdit(placeholderText="Find on this page")
         self.contents.addItems(list(self._pages.values()))
         self.contents.currentRowChanged.connect(lambda number: self.open(list(self._pages)[number]))
         self.page.anchorClicked.connect(self._follow)
@@ -62,7 +75,8 @@ class Manual(QWidget):
     def open(self, path: Path, anchor: str = "") -> None:
         self.path = path
         self.page.setSearchPaths([str(path.parent)])
-        (self.page.setMarkdown if path.suffix == ".md" else self.page.setPlainText)(path.read_text("utf-8"))
+        text = path.read_text("utf-8").replace("```\n\n|", "```\n\n&nbsp;\n\n|")  # Qt would run code into a table
+        (self.page.setMarkdown if path.suffix == ".md" else self.page.setPlainText)(text)
         self._dress()
         with QSignalBlocker(self.contents):
             self.contents.setCurrentRow(list(self._pages).index(path) if path in self._pages else -1)
@@ -95,6 +109,8 @@ class Manual(QWidget):
                 style = table.format()
                 style.setCellPadding(_PADDING)
                 style.setBorderBrush(colour("line"))
+                style.setBorderStyle(QTextTableFormat.BorderStyle.BorderStyle_Solid)
+                style.setTopMargin(_PADDING)
                 style.setBottomMargin(_GAP)
                 table.setFormat(style)
         for block in self._blocks():
