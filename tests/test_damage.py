@@ -110,7 +110,7 @@ def test_damaged_images(samples, name, data):
         unclump.inspect(path)
 
 
-@pytest.mark.parametrize("name", ["raw-1", "calibrated-1", "learned-1"])
+@pytest.mark.parametrize("name", ["raw-1", "calibrated-1", "camera-1", "learned-1"])
 @tried(40)
 @given(st.data())
 def test_damaged_models(tmp_path, name, data):
@@ -131,16 +131,20 @@ def test_damaged_models(tmp_path, name, data):
         path.write_bytes(with_bytes_changed(data, source.read_bytes()))
     with harmless(path):
         model = unclump.load_model(path)
-        unclump.count(PIXELS[..., : len(model.viewer.gains)], model)
+        pixels = np.resize(PIXELS, (160, 240, 3)) if model.viewer.camera.video else PIXELS
+        unclump.count(pixels[..., : len(model.viewer.gains)], model)
 
 
 @tried(150)
 @given(st.data())
 def test_damaged_projects(slides, data):
     """Likewise."""
-    path = Path(shutil.copyfile(FIXTURES / "work-1.unclump-project", "work.unclump-project"))
+    stored = data.draw(st.sampled_from(sorted(FIXTURES.glob("*.unclump-project"))))
+    path = Path(shutil.copyfile(stored, "work.unclump-project"))
     with closing(sqlite3.connect(path)) as database, database:
-        parts = dict(database.execute("SELECT name, content FROM parts WHERE name != 'work/model'"))
+        parts = dict(
+            database.execute("SELECT name, content FROM parts WHERE name LIKE 'work/%' AND name != 'work/model'")
+        )
         if name := data.draw(st.sampled_from([*parts, "work/settings", "work/settings", None])):
             content = msgspec.msgpack.encode(with_a_value_changed(data, msgspec.msgpack.decode(parts[name])))
             database.execute(

@@ -72,6 +72,13 @@ def test_the_stored_project_of_format_1_opens_whole(slides):
     assert (frozen["checked"], frozen["added"], frozen["count_dead ☠"]) == (1, 1, 1) and frozen["count"] > 30
 
 
+def test_the_stored_results_of_format_1_need_no_new_search(tmp_path):
+    custody, project, _ = Custody.open(Path(shutil.copy(FIXTURES / "counted-1.unclump-project", tmp_path)))
+    assert [entry.tally.summary["count"] for entry in custody.ledger.entries(project)] == [62, 75]
+    assert len(outcome_of(project, SECOND, custody.ledger.finding(project, SECOND)).found) == 75
+    custody.close(project)
+
+
 def test_a_project_moves_with_its_images(slides, tmp_path):
     saved(sized("images"))
     (moved := tmp_path / "elsewhere").mkdir()

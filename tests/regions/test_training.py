@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -146,6 +147,13 @@ def test_a_video_model_keeps_its_background_so_one_frame_counts_alone(surface, t
     assert unclump.evaluate([frame(seed) for seed in range(50, 56)], loaded)[None].f1 > 0.88
     dimmer = frame(50).image.read() / 2 + 7
     assert len(unclump.count(dimmer, loaded)) == len(unclump.count(frame(50).image, model))
+
+
+def test_the_stored_video_model_of_format_1_opens_whole():
+    model = unclump.load_model(Path(__file__).parents[1] / "fixtures" / "camera-1.unclump")
+    camera = model.viewer.camera
+    assert camera.video and (camera.perspective == SIZES).all() and (~camera.roi).sum() == 6 * len(SIZES)
+    assert unclump.evaluate([frame(seed) for seed in range(50, 53)], model)[None].f1 > 0.88
 
 
 @pytest.mark.parametrize("images", [1, 3, 12])
