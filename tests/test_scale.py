@@ -1,5 +1,6 @@
 """Sharing work among cores, and cutting large images into tiles, change no result."""
 
+import gc
 import threading
 from dataclasses import replace
 
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numba.core.registry import CPUDispatcher
 
 import piles
 import unclump
@@ -18,6 +20,7 @@ from unclump.evaluation import score, score_outlines
 from unclump.geometry import Rect
 from unclump.regions import view
 from unclump.regions.pieces import pieces_of
+from unclump.simulate import Kind
 
 
 @pytest.fixture(params=[1, 4])
@@ -111,6 +114,23 @@ def test_small_matches_that_call_for_a_closer_look_get_it_in_tiles(monkeypatch):
     )
     assert piles.f1(matcher.match(image), pile) >= piles.f1(whole, pile) - 0.03 > 0.85
     assert len(sides) > 3 and max(sides) < 0.75 * widest
+
+
+def test_other_input_needs_no_kernel_to_be_compiled_again():
+    def compiled():
+        return {(own, form) for own in gc.get_objects() if type(own) is CPUDispatcher for form in own.signatures}
+
+    def use(pixels, template, **options):
+        image = unclump.Image.from_array(pixels)
+        for found in (unclump.count(image, diameter=20), unclump.match(image, template, **options)):
+            unclump.measure(image, found)
+
+    use(piles.pile(1).pixels, piles.template())
+    first, worms = compiled(), replace(piles.TOOLS, kinds=(Kind("worm", 1),))
+    use(np.zeros((16, 16), np.uint16), piles.template())
+    use(piles.pile(2).pixels[..., 0].T / 255, piles.template(), scale=(1, 1), angle=(0, 0), mirror=False)
+    use(piles.pile(3, worms).pixels, piles.template(worms))
+    assert first and compiled() == first
 
 
 def test_a_match_in_tiles_has_no_seams(monkeypatch):

@@ -57,7 +57,7 @@ class Curvelets:
 
     @cached_property
     def masses(self) -> np.ndarray:
-        return np.bincount(self.numbers, self.weights, len(self))
+        return np.bincount(self.numbers, self.weights, len(self)).astype(float)  # of nothing, it gives integers
 
     @cached_property
     def probes(self) -> np.ndarray:

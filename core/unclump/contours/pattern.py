@@ -77,7 +77,7 @@ class Pattern:
 
     def normals(self, outlines: np.ndarray, hands: np.ndarray) -> np.ndarray:
         """The inward normals of rows of points. A hand is -1 for a mirror image, and else 1."""
-        return unit(outlines[:, self.links[:, 1]] - outlines[:, self.links[:, 0]]) * (1j * hands[:, None])
+        return unit(outlines.take(self.links[:, 1], 1) - outlines.take(self.links[:, 0], 1)) * (1j * hands[:, None])
 
     def areas(self, outlines: np.ndarray) -> np.ndarray:
         """The area of each, over the pattern's."""

@@ -37,4 +37,4 @@ def added(before: Scales, after: Scales) -> list[Scales]:
 def steps_of(scales: Scales, step: float) -> np.ndarray:
     """The middles of the fewest equal parts of a range that are no wider than `step`."""
     count = max(1, int(np.ceil(np.log(scales[1] / scales[0]) / np.log(step))))
-    return np.geomspace(*scales, 2 * count + 1)[1::2]
+    return np.geomspace(*scales, 2 * count + 1)[1::2].copy()

@@ -36,7 +36,7 @@ def strips_of(
 ) -> tuple[np.ndarray, np.ndarray]:
     """(outlines, POINTS, WIDTH) numbers; and the colours just inside, just outside and deep inside each."""
     rests, turns = at_rest or pattern.at_rest(outlines, hands)
-    sizes, normals = np.abs(turns) * pattern.size, np.ascontiguousarray(pattern.normals(outlines, hands))
+    sizes, normals = np.abs(turns) * pattern.size, pattern.normals(outlines, hands)
     strips = np.zeros((len(outlines), POINTS, WIDTH), np.float32)
     looks = _sample(view.maps, view.colours, view.span, outlines, normals, pattern.opposites, units_of(sizes), strips)
 
