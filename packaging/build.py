@@ -21,7 +21,7 @@ from unclump_resources import ICON
 HERE = Path(__file__).resolve().parent
 DIST = HERE.parent / "dist"
 FOLDER, APP = DIST / "unclump", DIST / "Unclump.app"
-_XZ = "xz -T2 --x86 --lzma2=preset=6,dict=64MiB"
+_XZ = "xz -T2 --block-size=370MiB --x86 --lzma2=preset=6,dict=96MiB,pb=0"
 
 
 def run(*words: str | Path, cwd: str | Path = HERE.parent, **settings: str) -> None:
@@ -57,10 +57,24 @@ def pack() -> Path:
         with tempfile.TemporaryDirectory() as disk:
             shutil.copytree(APP, Path(disk, APP.name), symlinks=True)
             Path(disk, "Applications").symlink_to("/Applications")
-            options = "-ov", "-format", "ULMO", "-volname", "Unclump", "-srcfolder", disk
-            run("hdiutil", "create", *options, DIST / f"{stem}.dmg")
+            run(
+                "hdiutil",
+                "create",
+                "-ov",
+                "-format",
+                "ULMO",
+                "-volname",
+                "Unclump",
+                "-srcfolder",
+                disk,
+                DIST / f"{stem}.dmg",
+            )
         return DIST / f"{stem}.dmg"
-    run("tar", "--owner=0", "--group=0", "--sort=name", "-I", _XZ, "-cf", f"{stem}.tar.xz", FOLDER.name, cwd=DIST)
+    # Like files lie together, since several libraries bring nearly the same copy of another.
+    paths = sorted([FOLDER, *FOLDER.rglob("*")], key=lambda p: (not p.is_dir(), "blas" in p.name, p.suffix, p.name))
+    names = "".join(f"{path.relative_to(DIST)}\n" for path in paths)
+    options = "--owner=0", "--group=0", "--no-recursion", "-I", _XZ, "-T", "-"
+    subprocess.run(["tar", *options, "-cf", f"{stem}.tar.xz"], cwd=DIST, input=names, text=True, check=True)
     return DIST / f"{stem}.tar.xz"
 
 

@@ -18,6 +18,7 @@ if compgen -G "$root/usr/bin/python*" >/dev/null; then echo "$root has a Python"
 
 rm -rf "${root:?}$place" "$root/home/user/.cache" "$root/home/user/.local"
 mkdir -p "$root$place"
+chmod 1777 "$root/dev/shm"
 tar -xf "$archive" -C "$root$place"
 chmod -R a-w "$root$place"
 

@@ -20,7 +20,7 @@ MODULES = """
     PIL._avif PIL._imagingcms PIL._imagingft PIL._imagingtk PIL.ImageQt
     PySide6.QtDBus PySide6.QtDesigner PySide6.QtHelp PySide6.QtNetwork PySide6.QtQml PySide6.QtQuick PySide6.QtUiTools
     pyqtgraph.canvas pyqtgraph.console pyqtgraph.examples pyqtgraph.flowchart pyqtgraph.opengl
-    scipy.io sklearn.datasets
+    scipy.io sklearn.datasets yaml._yaml
 """.split()  # noqa: SIM905 - a list would take forty lines
 
 _FILES = re.compile(

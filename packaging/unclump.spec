@@ -28,6 +28,7 @@ analysis = Analysis(
     ],
     hiddenimports=[*collect_submodules("unclump"), *collect_submodules("unclump_desktop"), *trimming.CODECS],
     excludes=trimming.MODULES,
+    noarchive=True,  # modules that are compressed one by one would pack worse
     module_collection_mode={"unclump": "py"},  # numba caches only functions whose source it can find
 )
 binaries, datas = trimming.wanted(analysis.binaries), trimming.wanted(analysis.datas)
