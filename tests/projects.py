@@ -21,7 +21,7 @@ def surveyed(project):
 def sized(folder, diameter=20):
     """Of the folder's images, ready for a first count."""
     project = edits.with_files(Project(), sorted(Path(folder).resolve().iterdir()))[0]
-    return surveyed(project.with_settings(size=Span((0, 0), (diameter, 0), 1)))
+    return surveyed(project.with_settings(size=Span((0.0, 0.0), (float(diameter), 0.0), 1)))
 
 
 def outcome(project, place=FIRST):
