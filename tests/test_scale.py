@@ -1,6 +1,6 @@
 """Sharing work among cores, and cutting large images into tiles, change no result."""
 
-import gc
+import sys
 import threading
 from dataclasses import replace
 
@@ -118,7 +118,10 @@ def test_small_matches_that_call_for_a_closer_look_get_it_in_tiles(monkeypatch):
 
 def test_other_input_needs_no_kernel_to_be_compiled_again():
     def compiled():
-        return {(own, form) for own in gc.get_objects() if type(own) is CPUDispatcher for form in own.signatures}
+        named = [
+            own for name in list(sys.modules) if name.startswith("unclump.") for own in vars(sys.modules[name]).values()
+        ]
+        return {(own, form) for own in named if type(own) is CPUDispatcher for form in own.signatures}
 
     def use(pixels, template, **options):
         image = unclump.Image.from_array(pixels)

@@ -19,6 +19,8 @@ def selftest(monkeypatch, capsys, tmp_path):
     def run(*parts):
         monkeypatch.chdir(tmp_path)
         monkeypatch.setattr(sys, "argv", ["unclump", "selftest", *parts])
+        for name in ("freeze", "set_threshold"):  # the other tests share this process
+            monkeypatch.setattr(f"gc.{name}", lambda *_: None)
         return main(), *capsys.readouterr()
 
     return run
