@@ -21,6 +21,7 @@ from unclump_resources import ICON
 HERE = Path(__file__).resolve().parent
 DIST = HERE.parent / "dist"
 FOLDER, APP = DIST / "unclump", DIST / "Unclump.app"
+_DMG = ("-ov", "-format", "ULMO", "-volname", "Unclump")
 _XZ = "xz -T2 --block-size=370MiB --x86 --lzma2=preset=6,dict=96MiB,pb=0"
 
 
@@ -57,18 +58,7 @@ def pack() -> Path:
         with tempfile.TemporaryDirectory() as disk:
             shutil.copytree(APP, Path(disk, APP.name), symlinks=True)
             Path(disk, "Applications").symlink_to("/Applications")
-            run(
-                "hdiutil",
-                "create",
-                "-ov",
-                "-format",
-                "ULMO",
-                "-volname",
-                "Unclump",
-                "-srcfolder",
-                disk,
-                DIST / f"{stem}.dmg",
-            )
+            run("hdiutil", "create", *_DMG, "-srcfolder", disk, DIST / f"{stem}.dmg")
         return DIST / f"{stem}.dmg"
     # Like files lie together, since several libraries bring nearly the same copy of another.
     paths = sorted([FOLDER, *FOLDER.rglob("*")], key=lambda p: (not p.is_dir(), "blas" in p.name, p.suffix, p.name))

@@ -14,6 +14,7 @@ icon=$data/icons/hicolor/512x512/apps/unclump.png
 is_ours() { [ "$(readlink "$command")" = "$program/unclump" ]; }
 
 install() {
+    [ -f "$here/unclump" ] || { echo "Run the install.sh that lies beside the program." >&2 && exit 1; }
     mkdir -p "${program%/*}" "${command%/*}" "${entry%/*}" "${kind%/*}" "${icon%/*}"
     rm -rf "$program.new"
     cp -RP "$here" "$program.new"
