@@ -16,7 +16,7 @@ if [ ! -e "$root/home/user" ]; then
 fi
 if compgen -G "$root/usr/bin/python*" >/dev/null; then echo "$root has a Python" >&2 && exit 1; fi
 
-rm -rf "${root:?}$place" "$root/home/user/.cache" "$root/home/user/.local"
+rm -rf "${root:?}$place" "$root/home/user/.cache" "$root/home/user/.local" "$root/tmp/.X9-lock"
 mkdir -p "$root$place"
 chmod 1777 "$root/dev/shm"
 tar -xf "$archive" -C "$root$place"
