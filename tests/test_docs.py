@@ -1,4 +1,4 @@
-"""The manual's commands and Python run as printed."""
+"""The commands and the Python of the manual run as printed, and so do those of every released one."""
 
 import re
 import shlex
@@ -16,11 +16,12 @@ from unclump.project.custody import Custody
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+RELEASED = sorted(ROOT.glob("tests/fixtures/manual-*.md"))
 ELSEWHERE = ("selftest", "demo", "--scheduler")  # these have tests of their own
 
 
 def blocks(page, language):
-    return "".join(re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S))
+    return "".join(re.findall(rf"```{language}\n(.*?)```", page, re.S))
 
 
 def commands(text):
@@ -42,13 +43,21 @@ def reader(slides, bins, model, monkeypatch):
         monkeypatch.setattr(f"{module}.train", lambda examples, **options: model)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands(blocks(page, "sh"))], ids=lambda page: page.name)
+def texts_with(code_in):
+    """Today's pages, and those of each release, that hold some code."""
+    pages = {page.name: page.read_text() for page in PAGES}
+    for manual in RELEASED:
+        pages |= {f"{manual.stem} {page.split()[0]}": page for page in manual.read_text().split("\n## ")[1:]}
+    return [pytest.param(text, id=name) for name, text in pages.items() if code_in(text)]
+
+
+@pytest.mark.parametrize("page", texts_with(lambda page: commands(blocks(page, "sh"))))
 def test_commands_run(page, reader):
     for words in commands(blocks(page, "sh")):
         assert main(words) == 0, words
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", texts_with(lambda page: blocks(page, "python")))
 def test_python_examples_count_the_cells_and_the_tools(page, reader, slides, bins):
     exec(blocks(page, "python"), names := {})
     assert len(names["copies"]) == len(bins["a"].wanted)

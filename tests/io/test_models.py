@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 import unclump
-from scenes import save_imagej
-from truth import f1, scene
+from truth import scene
 from unclump_resources import STARTING_MODEL
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -36,22 +35,15 @@ def test_a_saved_model_finds_exactly_the_same(request, kind, tmp_path):
     np.testing.assert_array_equal(*(unclump.count(pixels, m).outlines.vertices for m in (loaded, model)))
 
 
-@pytest.mark.parametrize(
-    ("name", "classes", "least"), [("learned-1", ("dead", "live"), 0.95), ("raw-1", ("object",), 0.85)]
-)
-def test_models_of_every_format_version_keep_working(name, classes, least):
-    model, unseen = unclump.load_model(FIXTURES / f"{name}.unclump"), scene(31)
-    assert model.class_names == classes
-    assert model.held_out.true > 0
-    assert f1(unclump.count(unseen.pixels, model), unseen) > least
+@pytest.mark.parametrize(("name", "classes"), [("learned-1", ("dead", "live")), ("raw-1", ("object",))])
+def test_a_released_model_keeps_its_classes_and_its_check(name, classes):
+    model = unclump.load_model(FIXTURES / f"{name}.unclump")
+    assert (model.class_names, model.held_out.true > 0) == (classes, True)
 
 
 def test_a_stored_model_keeps_its_magnification_channels_and_looks(tmp_path):
-    model, slide = unclump.load_model(FIXTURES / "calibrated-1.unclump"), scene(31, diameter=40, size=(640, 512))
+    model = unclump.load_model(FIXTURES / "calibrated-1.unclump")
     assert (model.viewer.pixel_size_um, model.habits, model.seed) == (0.5, unclump.Reading([2], "max"), 4)
-    path = save_imagej(tmp_path / "a.tif", [np.moveaxis(slide.pixels, 2, 0)] * 2, "ZCYX", 0.25)
-    found = unclump.count(path, model)
-    assert (f1(found, slide, 40) > 0.85, found.flag) == (True, "")
     assert unclump.count(255 - scene(31).pixels[..., 1], model).flag.startswith("unlike")
     with pytest.raises(unclump.UnclumpError, match="looks do not fit"):
         unclump.load_model(

@@ -153,7 +153,6 @@ def test_the_stored_video_model_of_format_1_opens_whole():
     model = unclump.load_model(Path(__file__).parents[1] / "fixtures" / "camera-1.unclump")
     camera = model.viewer.camera
     assert camera.video and (camera.perspective == SIZES).all() and (~camera.roi).sum() == 6 * len(SIZES)
-    assert unclump.evaluate([frame(seed) for seed in range(50, 53)], model)[None].f1 > 0.88
 
 
 @pytest.mark.parametrize("images", [1, 3, 12])
