@@ -16,13 +16,13 @@ from threadpoolctl import threadpool_limits
 from tqdm import trange
 
 from make_start import photographs
-from unclump.contours.edges import LAYERS, SMALLEST_SIDE, Plane, inputs_of, unfolded
-from unclump.exposure import normalised
-from unclump.geometry import Rect
-from unclump.network import kernels, trunk
-from unclump.network.optimiser import Optimiser
-from unclump.network.trunk import Tape, Weights
-from unclump.rings import inward, length_of, rect_around, spaced
+from unclump.data.geometry import Rect
+from unclump.data.rings import inward, length_of, rect_around, spaced
+from unclump.engines.contours.edges import LAYERS, SMALLEST_SIDE, Plane, inputs_of, unfolded
+from unclump.imaging.exposure import normalised
+from unclump.nn import kernels, trunk
+from unclump.nn.optimiser import Optimiser
+from unclump.nn.trunk import Tape, Weights
 from unclump.simulate import Pile, Setup
 from unclump_resources import EDGE_WEIGHTS
 
@@ -110,20 +110,20 @@ def crop_of(lesson: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return (crop.reshape(-1, len(order)) @ mixing).reshape(crop.shape)
 
 
-def gradient(weights: Weights, crops: np.ndarray) -> Iterator[trunk.Pending]:
+def gradient(weights: Weights, crops: np.ndarray) -> Iterator[trunk.PendingGradient]:
     """Of the cross-entropy of the chances, plus the squared error of the directions on true edges."""
     tape: Tape = []
     truth = crops[..., INPUTS:]
     error = unfolded(trunk.run(LAYERS, weights, np.ascontiguousarray(crops[..., :INPUTS]), tape)) - truth
     error *= EMPHASIS * crops[..., INPUTS - 1, None]
     error[..., DIRECTIONS] *= truth[..., Plane.EDGE, None]
-    slope = kernels.bordered(len(crops), SIDE // 2, SIDE // 2, LAYERS[-1].outputs)
-    slope[:, 1:-1, 1:-1] = (
+    grad = kernels.bordered(len(crops), SIDE // 2, SIDE // 2, LAYERS[-1].outputs)
+    grad[:, 1:-1, 1:-1] = (
         error.reshape(-1, SIDE // 2, 2, SIDE // 2, 2 * len(Plane))
         .swapaxes(2, 3)
         .reshape(len(crops), SIDE // 2, SIDE // 2, -1)
     )
-    return trunk.gradient(LAYERS, weights, tape, slope)
+    return trunk.gradient(LAYERS, weights, tape, grad)
 
 
 def train(weights: Weights, steps: int, rate: float, rng: np.random.Generator) -> None:

@@ -64,8 +64,8 @@ def stages(window: Window, name: str, *shown: Stage) -> None:
     for number, stage in enumerate(shown):
         session.set(stage=stage)
         settle(window)
-        assert session.picture
-        first, last = window.view.to_screen(session.picture.rect.ring[::2]).astype(int).tolist()
+        assert session.pyramid
+        first, last = window.view.to_screen(session.pyramid.rect.ring[::2]).astype(int).tolist()
         picture = picture_of(window.prepare().stage.canvas.grab(QRect(QPoint(*first), QPoint(*last))))
         corner = number % 2 * STAGE_SIZE[0], number // 2 * STAGE_SIZE[1]
         sheet.paste(picture.resize(STAGE_SIZE, PIL.Image.Resampling.LANCZOS), corner)
@@ -88,7 +88,7 @@ def main() -> None:
     shoot(window, "outline")
     stages(window, "steps", Stage.CURVELETS, Stage.VOTES, Stage.PARTITION, Stage.RESULT)
     do(window, "light", "run")
-    window.prepare().sheets.setCurrentIndex(2)
+    window.prepare().result_tabs.setCurrentIndex(2)
     shoot(window, "results")
     window.close()
 

@@ -17,20 +17,20 @@ import skimage.data
 from threadpoolctl import threadpool_limits
 from tqdm import trange
 
-from unclump.dots import DEFAULT_CLASS
-from unclump.exposure import normalised, tamed
-from unclump.geometry import Rect, rays_within
-from unclump.image import resize
-from unclump.io.models import save_model
-from unclump.network.optimiser import Optimiser
-from unclump.network.trunk import Weights
-from unclump.regions import ssvm
-from unclump.regions.camera import Camera
-from unclump.regions.learned import LARGEST_TUPLE, LearnedSurface, fit_tuples
-from unclump.regions.model import Model
-from unclump.regions.network import unet
-from unclump.regions.network.crops import Lesson, Variety, batch_of, planes_of
-from unclump.regions.view import Viewer
+from unclump.data.dots import DEFAULT_CLASS
+from unclump.data.geometry import Rect, rays_within
+from unclump.engines.regions import ssvm
+from unclump.engines.regions.camera import Camera
+from unclump.engines.regions.learned import LARGEST_TUPLE, LearnedSurface, fit_tuples
+from unclump.engines.regions.model import Model
+from unclump.engines.regions.network import unet
+from unclump.engines.regions.network.crops import Augmentation, TrainingSample, batch_of, planes_of
+from unclump.engines.regions.preprocessing import Preprocessor
+from unclump.images.image import resize
+from unclump.imaging.exposure import compress_tails, normalised
+from unclump.io.stored.model import save_model
+from unclump.nn.optimiser import Optimiser
+from unclump.nn.trunk import Weights
 from unclump.simulate import Style, render
 from unclump_resources import STARTING_MODEL
 
@@ -38,26 +38,26 @@ from unclump_resources import STARTING_MODEL
 class Phase(NamedTuple):
     steps: int
     rate: float
-    emphasis: unet.Emphasis
+    loss_weights: unet.LossWeights
 
 
 SEED = 0
-FINDING = Phase(56_000, 1.5e-3, unet.Emphasis(mass=0, rays=2))
-OUTLINING = Phase(12_000, 6e-4, unet.Emphasis(mass=3, rays=40))
+FINDING = Phase(56_000, 1.5e-3, unet.LossWeights(mass=0, rays=2))
+OUTLINING = Phase(12_000, 6e-4, unet.LossWeights(mass=3, rays=40))
 CROPS, SIDE = 16, 64
 DECAY = 0.1
 TUPLE_SCENES = 2500
-TUPLES = ssvm.Learning(cost=0.01, passes=20, penalty="unscaled", largest=LARGEST_TUPLE)
+TUPLES = ssvm.SvmSettings(cost=0.01, passes=20, penalty="unscaled", largest=LARGEST_TUPLE)
 POOL = 1500  # scenes in memory; every step replaces the oldest
 PHOTOGRAPHS = ("astronaut", "brick", "camera", "chelsea", "coffee", "grass", "moon", "page", "rocket", "text")
-VARIETY = Variety(zoom=0.06, gain=0.2, offset=0.1, tint=0.1, exact=0.5)
+AUGMENTATION = Augmentation(zoom=0.06, gain=0.2, offset=0.1, tint=0.1, exact=0.5)
 
 
 def photographs() -> list[np.ndarray]:
     return [getattr(skimage.data, name)() for name in PHOTOGRAPHS]
 
 
-def lessons(rng: np.random.Generator) -> Iterator[Lesson]:
+def lessons(rng: np.random.Generator) -> Iterator[TrainingSample]:
     """Scenes of every style, drawn at twice the working scale and then seen as a user's image would be."""
     backdrops = photographs()
     while True:
@@ -76,10 +76,10 @@ def lessons(rng: np.random.Generator) -> Iterator[Lesson]:
         if len(scene.dots) and rng.random() < 0.4:  # part of a larger image, with a wider or narrower range
             gain = np.exp(rng.uniform(-1.5, 0) if rng.random() < 0.85 else rng.uniform(0, 2))
             pivot = rng.choice([-1, rng.uniform(-1, 1)]) if gain < 1 else np.median(levels)
-            levels = tamed((levels - np.float32(pivot)) * np.float32(gain) + np.float32(pivot))
+            levels = compress_tails((levels - np.float32(pivot)) * np.float32(gain) + np.float32(pivot))
         rays = rays_within(scene.labels, scene.dots, 2.2 * diameter) / 2
         known, classes = np.ones((side, side), np.float32), np.zeros(len(rays), int)
-        yield Lesson(planes_of(levels), known, (scene.dots + 0.5) / 2 - 0.5, rays, classes)
+        yield TrainingSample(planes_of(levels), known, (scene.dots + 0.5) / 2 - 0.5, rays, classes)
 
 
 def train_network(weights: Weights, phase: Phase, rng: np.random.Generator) -> None:
@@ -91,7 +91,7 @@ def train_network(weights: Weights, phase: Phase, rng: np.random.Generator) -> N
         chosen = [pool[i] for i in rng.integers(len(pool), size=CROPS)]
         places = [(lesson, rng.uniform(26, len(lesson.known) - 26, 2)) for lesson in chosen]
         rate = phase.rate * min((step + 1) / 200, 1, (phase.steps - step) / (0.85 * phase.steps))
-        optimiser.step(unet.gradient(weights, batch_of(places, SIDE, VARIETY, rng), phase.emphasis), rate)
+        optimiser.step(unet.gradient(weights, batch_of(places, SIDE, AUGMENTATION, rng), phase.loss_weights), rate)
 
 
 def finish(weights: Weights, rng: np.random.Generator) -> Model:
@@ -100,9 +100,9 @@ def finish(weights: Weights, rng: np.random.Generator) -> Model:
     for lesson in islice(lessons(rng), TUPLE_SCENES):
         whole = Rect(0, 0, *lesson.known.shape)
         samples.append(surface.read(*surface.run(lesson.planes)).sample(lesson.dots, lesson.known > 0, whole))
-    viewer = Viewer(12.0, 1.0, np.ones(3), Camera())
+    preprocessor = Preprocessor(12.0, 1.0, np.ones(3), Camera())
     tuples = fit_tuples(samples, TUPLES, rng)
-    return Model(viewer, surface, tuples, ssvm.counting_bias(samples, tuples), (DEFAULT_CLASS,))
+    return Model(preprocessor, surface, tuples, ssvm.counting_bias(samples, tuples), (DEFAULT_CLASS,))
 
 
 if __name__ == "__main__":

@@ -12,8 +12,8 @@ import piles
 import unclump
 from truth import DIAMETER, example, scene
 from unclump.cli import main
-from unclump.io.dots import write_dots
-from unclump.rings import to_points
+from unclump.data.rings import to_points
+from unclump.io.annotations.dots import write_dots
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")

@@ -8,8 +8,8 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial import KDTree
 
 import unclump
+from unclump.data.rings import inward, region_of, spaced, to_complex, to_points
 from unclump.evaluation import match_outlines, score_outlines
-from unclump.rings import inward, region_of, spaced, to_complex, to_points
 from unclump.simulate import Kind, Look, Setup, Throw
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"

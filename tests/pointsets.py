@@ -3,9 +3,9 @@
 import numpy as np
 
 from piles import SHARED
-from unclump.contours import rpm
-from unclump.contours.grid import gridded
-from unclump.rings import to_complex
+from unclump.data.rings import to_complex
+from unclump.engines.contours import rpm
+from unclump.engines.contours.grid import gridded
 
 FOLDER = SHARED / "pointsets"
 SERIES = ("def", "noise", "outlier", "occlusion")

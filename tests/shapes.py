@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from unclump.detections import Detections, Outlines, Placements
+from unclump.data.detections import Detections, Outlines, Placements
 
 
 def disc(centre, radius):

@@ -22,7 +22,7 @@ import unclump
 from damage import harmless, with_a_value_changed, with_an_array_changed, with_bytes_changed
 from projects import surveyed
 from truth import scene
-from unclump.project.custody import Custody
+from unclump.project.file import ProjectFile
 from unclump.project.results import outcome_of
 from unclump_desktop.state.overview import Overview
 from unclump_desktop.state.preferences import preferences
@@ -131,8 +131,8 @@ def test_damaged_models(tmp_path, name, data):
         path.write_bytes(with_bytes_changed(data, source.read_bytes()))
     with harmless(path):
         model = unclump.load_model(path)
-        pixels = np.resize(PIXELS, (160, 240, 3)) if model.viewer.camera.video else PIXELS
-        unclump.count(pixels[..., : len(model.viewer.gains)], model)
+        pixels = np.resize(PIXELS, (160, 240, 3)) if model.preprocessor.camera.video else PIXELS
+        unclump.count(pixels[..., : len(model.preprocessor.gains)], model)
 
 
 @tried(150)
@@ -153,9 +153,9 @@ def test_damaged_projects(slides, data):
     if not name:
         path.write_bytes(with_bytes_changed(data, path.read_bytes()))
     with harmless(path):
-        custody, project, _ = Custody.open(path)
-        custody.close(None)
-        Overview.of(project, custody.ledger.entries(project), detailed=True)
+        project_file, project, _ = ProjectFile.open(path)
+        project_file.close(None)
+        Overview.of(project, project_file.ledger.entries(project), detailed=True)
         project = surveyed(project)
         for place in project.places():
             assert project.search_key(place.file) and project.rules(place.file)

@@ -10,9 +10,9 @@ import pytest
 import unclump
 from projects import sized
 from unclump.cli import cli, main
-from unclump.geometry import Rect
-from unclump.io.dots import write_areas
-from unclump.project.custody import Custody
+from unclump.data.geometry import Rect
+from unclump.io.annotations.dots import write_areas
+from unclump.project.file import ProjectFile
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -37,8 +37,8 @@ def reader(slides, bins, model, monkeypatch):
     for name in slides:
         write_areas(f"dots/areas/{name}.csv", [Rect(0, 0, 200, 200).ring])
     unclump.save_model(model, "cells.unclump")
-    (custody := Custody()).save_as(project := sized("photos"), Path("work.unclump-project"))
-    custody.close(project)
+    (project_file := ProjectFile()).save_as(project := sized("photos"), Path("work.unclump-project"))
+    project_file.close(project)
     for module in ("unclump", "unclump.api"):
         monkeypatch.setattr(f"{module}.train", lambda examples, **options: model)
 

@@ -13,7 +13,7 @@ import unclump
 from scenes import discs, save, save_imagej, save_video, table
 from truth import CROWDED, DIAMETER, f1, scene
 from unclump import Reading
-from unclump.io.dots import write_dots
+from unclump.io.annotations.dots import write_dots
 
 
 def enlarged(pixels, factor):
@@ -59,7 +59,7 @@ def test_a_channel_that_was_saved_alone_or_as_grey_colour_is_counted(taught, tmp
 def test_a_model_of_grey_images_counts_a_grey_video(taught, tmp_path):
     slide = scene(9)
     film = save_video(tmp_path / "a.avi", [stack_of(slide)[1][1]], "mpeg4", qmax="2")
-    assert f1(unclump.count(film, replace(taught, habits=Reading())), slide) > 0.93
+    assert f1(unclump.count(film, replace(taught, default_reading=Reading())), slide) > 0.93
 
 
 def test_one_dotted_frame_of_a_video_teaches_a_fixed_camera(tmp_path):

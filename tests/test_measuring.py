@@ -11,11 +11,12 @@ from skimage.measure import grid_points_in_poly, regionprops
 import unclump
 from shapes import disc, found_as, lying, oblong
 from truth import DIAMETER, scene
-from unclump import Rules, geometry
-from unclump.detections import Outlines
+from unclump import Rules
+from unclump.data import geometry
+from unclump.data.detections import Outlines
+from unclump.data.units import Length
 from unclump.measuring.report import percentiles
 from unclump.measuring.shapes import shapes_of
-from unclump.units import Length
 
 
 def blank(pixel=None):

@@ -14,12 +14,12 @@ import piles
 import unclump
 from truth import DIAMETER, scene
 from unclump import parallel
-from unclump.contours import edges
+from unclump.data.geometry import Rect
+from unclump.engines.contours import edges
+from unclump.engines.regions import preprocessing
+from unclump.engines.regions.pieces import pieces_of
 from unclump.errors import Cancelled
 from unclump.evaluation import score, score_outlines
-from unclump.geometry import Rect
-from unclump.regions import view
-from unclump.regions.pieces import pieces_of
 from unclump.simulate import Kind
 
 
@@ -29,7 +29,7 @@ def cores(request, monkeypatch):
 
 
 def test_shared_work_keeps_its_order_and_may_nest(cores):
-    assert parallel.shared(lambda n: sum(parallel.shared(abs, range(n))), range(40)) == [
+    assert parallel.parallel_map(lambda n: sum(parallel.parallel_map(abs, range(n))), range(40)) == [
         sum(range(n)) for n in range(40)
     ]
 
@@ -47,7 +47,7 @@ def test_shared_work_stops_everywhere_before_it_raises(cores, by):
             raise Cancelled
 
     with pytest.raises(ZeroDivisionError if by == "an error" else Cancelled):
-        parallel.shared(work, range(500), "", progress)
+        parallel.parallel_map(work, range(500), "", progress)
     count = len(done)
     never.wait(0.02)
     assert len(done) == count < 100
@@ -74,8 +74,8 @@ def test_zoomed_rectangles_agree_with_the_whole(span):
 @pytest.fixture
 def in_bands(monkeypatch):
     def cut():
-        monkeypatch.setattr(view, "WHOLE_VALUES", 1000)
-        monkeypatch.setattr(view, "_WIDE_TILE", 96)
+        monkeypatch.setattr(preprocessing, "WHOLE_VALUES", 1000)
+        monkeypatch.setattr(preprocessing, "_WIDE_TILE", 96)
 
     return cut
 
@@ -94,7 +94,7 @@ def test_only_the_dotted_part_of_a_large_image_is_read_for_training(model, in_ba
     slide, box = scene(7, size=(700, 600)), Rect(300, 120, 520, 330)
     example = unclump.Example(unclump.Image.from_array(slide.pixels), unclump.Dots(slide.dots), [box.ring])
     in_bands()
-    pieces = pieces_of(0, example, model.viewer, ["object"])
+    pieces = pieces_of(0, example, model.preprocessor, ["object"])
     taught = np.concatenate([piece.view.to_image(piece.taught) for piece in pieces])
     assert score(taught, slide.dots[box.holds(slide.dots)], 0.01).f1 > 0.97
     assert max(piece.view.colours.base.shape[1] for piece in pieces) < 320
@@ -103,11 +103,13 @@ def test_only_the_dotted_part_of_a_large_image_is_read_for_training(model, in_ba
 def test_small_matches_that_call_for_a_closer_look_get_it_in_tiles(monkeypatch):
     pile, matcher, sides = piles.pile(3, size=(640, 480), diameter=27), unclump.matcher_for(piles.template()), []
     maps = edges.edge_maps
-    monkeypatch.setattr("unclump.contours.view.edge_maps", lambda *a: sides.append(a[1].shape[1]) or maps(*a))
+    monkeypatch.setattr(
+        "unclump.engines.contours.edge_image.edge_maps", lambda *a: sides.append(a[1].shape[1]) or maps(*a)
+    )
     whole, widest = matcher.match(image := unclump.Image.from_array(pile.pixels)), max(sides)
     sides.clear()
     monkeypatch.setattr(
-        "unclump.contours.matcher.layout",
+        "unclump.engines.contours.matcher.layout",
         lambda frame, zoom, reach: [
             (c, c.grown(50).within(frame)) for c in frame.shares(int(400 / zoom), 240 * (zoom <= 1) + 100)
         ],
@@ -141,7 +143,7 @@ def test_a_match_in_tiles_has_no_seams(monkeypatch):
     image = unclump.Image.from_array(pile.pixels)
     whole = matcher.match(image)
     monkeypatch.setattr(
-        "unclump.contours.matcher.layout",
+        "unclump.engines.contours.matcher.layout",
         lambda frame, zoom, reach: [(core, core.grown(int(reach)).within(frame)) for core in frame.shares(550, 0)],
     )
     tiled, stages = matcher.explain(image)

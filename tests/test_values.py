@@ -8,10 +8,10 @@ from scipy.spatial.distance import cdist
 
 import unclump
 from truth import scene
-from unclump import geometry
-from unclump.detections import Outlines
+from unclump.data import geometry
+from unclump.data.detections import Outlines
+from unclump.data.geometry import Rect, rays_within, runs_around, star_diameters, values_at
 from unclump.evaluation import Score, match, score, score_outlines
-from unclump.geometry import Rect, rays_within, runs_around, star_diameters, values_at
 from unclump.simulate import Style, render
 
 points = st.lists(st.tuples(st.integers(0, 20), st.integers(0, 20)), max_size=12).map(lambda p: np.reshape(p, (-1, 2)))

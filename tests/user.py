@@ -41,7 +41,7 @@ class User:
     project = property(lambda self: self.session.project)
     stage = property(lambda self: self.window.workspace.stage)
     steps = property(lambda self: self.window.workspace.steps)
-    sheets = property(lambda self: self.window.workspace.sheets)
+    result_tabs = property(lambda self: self.window.workspace.result_tabs)
     canvas = property(lambda self: self.stage.canvas)
     found = property(lambda self: self.session.outcome.found)
     advice = property(lambda self: self.stage.advice.text.text())
@@ -109,7 +109,7 @@ class User:
         return self
 
     def tab(self, text):
-        bar = self.sheets.tabBar()
+        bar = self.result_tabs.tabBar()
         index = next(index for index in range(bar.count()) if bar.tabText(index) == text)
         QTest.mouseClick(bar, LEFT, pos=bar.tabRect(index).center())
         return self.wait()

@@ -1,24 +1,24 @@
 from .api import count, evaluate, match, matcher_for, train, untrained_model
-from .batch import count_files, match_files
-from .contours.matcher import Matcher
-from .contours.template import Template
-from .detections import Detections
-from .dots import Dots, Example
+from .data.detections import Detections
+from .data.dots import Dots, Example
+from .engines.contours.matcher import Matcher
+from .engines.contours.template import Template
+from .engines.regions.camera import Camera
+from .engines.regions.model import Model
 from .errors import Cancelled, UnclumpError
-from .image import Image
-from .io.companions import load_examples
-from .io.dots import read_areas, read_dots
-from .io.images import open_frames, open_image
+from .images.image import Image
+from .images.readers import open_frames, open_image
+from .images.reading import Reading
+from .io.annotations.dots import read_areas, read_dots
+from .io.annotations.sidecars import load_examples
+from .io.exports.overlay import write_overlay
 from .io.inspection import inspect
-from .io.models import load_model, save_model
-from .io.overlay import write_overlay
+from .io.stored.model import load_model, save_model
 from .io.templates import read_template, read_templates, write_template
 from .measuring.report import Measurements, measure
 from .measuring.rules import Rules
+from .pipeline.batch import count_files, match_files
 from .project.running import run_project
-from .reading import Reading
-from .regions.camera import Camera
-from .regions.model import Model
 
 __version__: str
 __all__ = [

@@ -10,35 +10,39 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from unclump.detections import Detections
-from unclump.dots import Example
+from unclump.data.detections import Detections
+from unclump.data.dots import Example
+from unclump.data.units import side_of
+from unclump.engines.regions.camera import Camera
+from unclump.engines.regions.detection import detect
+from unclump.engines.regions.model import Model
 from unclump.errors import UnclumpError
 from unclump.evaluation import Score, score, score_outlines
-from unclump.image import Image
-from unclump.io.images import open_image
-from unclump.io.models import load_model
+from unclump.images.image import Image
+from unclump.images.readers import open_image
+from unclump.images.reading import AS_STORED, Reading
+from unclump.io.stored.model import load_model
 from unclump.progress import Progress, each, silent
-from unclump.reading import AS_STORED, Reading
-from unclump.regions.camera import Camera
-from unclump.regions.detection import detect
-from unclump.regions.model import Model
-from unclump.units import side_of
 from unclump_resources import STARTING_MODEL
 
 if TYPE_CHECKING:
-    from unclump.contours.matcher import Matcher
-    from unclump.contours.template import Template
+    from unclump.engines.contours.matcher import Matcher
+    from unclump.engines.contours.template import Template
 
     Templates = Template | str | Path | Sequence[Template | str | Path]
 
 ImageLike = Image | np.ndarray | str | Path
 
 
-def as_image(image: ImageLike, reading: Reading = AS_STORED, habits: Reading = AS_STORED) -> Image:
-    """A file is read with the `habits` of the model or the template that will look at it."""
+def as_image(image: ImageLike, reading: Reading = AS_STORED, default_reading: Reading = AS_STORED) -> Image:
+    """A file is read with the `default_reading` of the model or the template that will look at it."""
     if isinstance(image, Image):
         return image
-    return Image.from_array(image) if isinstance(image, np.ndarray) else open_image(image, reading, habits=habits)
+    return (
+        Image.from_array(image)
+        if isinstance(image, np.ndarray)
+        else open_image(image, reading, default_reading=default_reading)
+    )
 
 
 @cache
@@ -69,11 +73,11 @@ def train(
     part is refused, unless `fully_dotted`. `on_model` is given each usable model on the way to the last.
     A fixed camera's background comes from its `frames`, or else from the examples' files.
     """
-    from unclump.regions import training
+    from unclump.engines.regions import training
 
     if surface not in ("learned", "raw"):
         raise UnclumpError(f"the surface must be learned or raw, not {surface}")
-    options = training.Options(diameter, surface, camera or Camera(), fully_dotted, seed, frames)
+    options = training.TrainingOptions(diameter, surface, camera or Camera(), fully_dotted, seed, frames)
     return training.train(examples, starting_model(), options, progress, on_model)
 
 
@@ -87,7 +91,7 @@ def count(
     progress: Progress = silent,
 ) -> Detections:
     """Find the objects in an image, with a trained `model` or, given their `diameter`, with the built-in one."""
-    image = as_image(image, reading, model.habits if model else AS_STORED)
+    image = as_image(image, reading, model.default_reading if model else AS_STORED)
     return detect(image, choose_model([image], model, diameter, camera), progress)
 
 
@@ -120,8 +124,8 @@ def matcher_for(
     the place of the templates' own size. Files of outlines were drawn on `template_image`, if that is given. Their
     images are read by `reading`, whose pixel size holds only for one that is `among` the files to be searched.
     """
-    from unclump.contours.matcher import Matcher
-    from unclump.contours.template import Ranges, Template
+    from unclump.engines.contours.matcher import Matcher
+    from unclump.engines.contours.template import Ranges, Template
     from unclump.io.templates import read_templates
 
     every = [one for one in _listed(templates) if isinstance(one, Template)]
@@ -130,8 +134,8 @@ def matcher_for(
         searched = {path.resolve() for path in among}
         overridden = [bool(one.image and one.image.path and one.image.path.resolve() in searched) for one in every]
         every = [replace(one, pixel_size_um=side) if flag else one for one, flag in zip(every, overridden, strict=True)]
-    habits = next((one.image.reading.habits for one in every if one.image), AS_STORED)
-    matcher = Matcher(every, Ranges(scale, angle, mirror), min_score, seed, habits=habits)
+    default_reading = next((one.image.reading.default_reading for one in every if one.image), AS_STORED)
+    matcher = Matcher(every, Ranges(scale, angle, mirror), min_score, seed, default_reading=default_reading)
     return matcher.sized(diameter) if diameter else matcher
 
 
@@ -146,7 +150,7 @@ def _listed(templates: Templates) -> Sequence[Template | str | Path]:
 def match(image: ImageLike, templates: Templates, *, progress: Progress = silent, **options: Any) -> Detections:
     """Find every copy of the templates in an image, with hidden parts completed. The options are `matcher_for`'s."""
     matcher = matcher_for(templates, among=[Path(image)] if isinstance(image, str | Path) else [], **options)
-    return matcher.match(as_image(image, options.get("reading", AS_STORED), matcher.habits), progress)
+    return matcher.match(as_image(image, options.get("reading", AS_STORED), matcher.default_reading), progress)
 
 
 def evaluate(
@@ -163,7 +167,7 @@ def evaluate(
     It matches an outline at an intersection over union of `overlap`. Only fully dotted areas and the region of
     interest are scored.
     """
-    camera = model.viewer.camera if isinstance(model, Model) else Camera()
+    camera = model.preprocessor.camera if isinstance(model, Model) else Camera()
     scores: dict[str | None, Score] = {}
     for example in each(examples, "Scoring", progress):
         found = detect(example.image, model) if isinstance(model, Model) else model.match(example.image)

@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from unclump.api import count, match, train
-from unclump.contours.template import Template
-from unclump.dots import Dots, Example
+from unclump.data.dots import Dots, Example
+from unclump.data.rings import region_of, to_points
+from unclump.engines.contours.template import Template
+from unclump.engines.regions.model import Model
 from unclump.evaluation import score, score_outlines
-from unclump.image import Image
-from unclump.io.images import open_image
-from unclump.io.overlay import write_overlay
+from unclump.images.image import Image
+from unclump.images.readers import open_image
+from unclump.io.exports.overlay import write_overlay
 from unclump.progress import Progress, silent
-from unclump.regions.model import Model
-from unclump.rings import region_of, to_points
 from unclump.simulate import Kind, Look, Pile, Setup, Style, Throw, render
 from unclump_resources import COINS
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from unclump.detections import Detections
+from unclump.data.detections import Detections
+from unclump.data.units import MICROMETRES, PixelSize
 from unclump.evaluation import Score
-from unclump.image import Image
-from unclump.units import MICROMETRES, PixelSize
+from unclump.images.image import Image
 
 Colour = tuple[int, int, int]
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unclump.geometry import Rect
+from unclump.data.geometry import Rect
 
 
 @dataclass(frozen=True)

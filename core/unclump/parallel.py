@@ -27,7 +27,7 @@ def _helpers(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(max(1, min(cores() - 1, _MOST_HELPERS)))
 
 
-def shared(work: Callable[[T], R], items: Iterable[T], task: str = "", progress: Progress = silent) -> list[R]:
+def parallel_map(work: Callable[[T], R], items: Iterable[T], task: str = "", progress: Progress = silent) -> list[R]:
     """The work's result for each item, in their order.
 
     The caller works too, and never waits for a helper that has not begun, so calls may nest. Only it reports progress.
@@ -59,7 +59,7 @@ def shared(work: Callable[[T], R], items: Iterable[T], task: str = "", progress:
     return results
 
 
-def streamed(work: Callable[[T], object], items: Iterable[T]) -> None:
+def parallel_stream(work: Callable[[T], object], items: Iterable[T]) -> None:
     """The same for items that take time to make: one core makes the next while others work on those before."""
     waiting, lock = iter(items), threading.Lock()
 
@@ -71,12 +71,12 @@ def streamed(work: Callable[[T], object], items: Iterable[T]) -> None:
         while (item := take()) is not None:
             work(item)
 
-    shared(drain, range(cores()))
+    parallel_map(drain, range(cores()))
 
 
-def both(one: Callable[[], T], other: Callable[[], R]) -> tuple[T, R]:
+def in_parallel(one: Callable[[], T], other: Callable[[], R]) -> tuple[T, R]:
     jobs: list[Callable[[], Any]] = [one, other]
-    first, second = shared(lambda job: job(), jobs)
+    first, second = parallel_map(lambda job: job(), jobs)
     return first, second
 
 

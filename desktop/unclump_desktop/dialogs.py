@@ -10,10 +10,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QGridLayout, QLineEdit, QMessageBox, QWidget
 
+from unclump.data.units import DENSITY_UNITS, MICROMETRES, Length
 from unclump.errors import UnclumpError
 from unclump.project import edits
 from unclump.project.project import Project
-from unclump.units import DENSITY_UNITS, MICROMETRES, Length
 from unclump_desktop.state.session import Session
 from unclump_desktop.state.words import figure, sentence, unit_name
 from unclump_desktop.widgets import Choice, Part, check, column, label, row, spin
@@ -91,8 +91,8 @@ def calibrate(parent: QWidget, session: Session, pixels: float) -> None:
 
 def choose_reading(parent: QWidget, session: Session) -> None:
     """Ask which channels and planes the engines see."""
-    settings, picture = session.project.settings, session.picture
-    names, chosen = picture.channel_names if picture else [], settings.channels or ()
+    settings, pyramid = session.project.settings, session.pyramid
+    names, chosen = pyramid.channel_names if pyramid else [], settings.channels or ()
     boxes = [check(name) for name in names]
     for number, (box, name) in enumerate(zip(boxes, names, strict=True), 1):
         box.setChecked(not chosen or number in chosen or name.casefold() in chosen)

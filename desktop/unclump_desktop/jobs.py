@@ -22,10 +22,10 @@ _REPORT_EVERY = 0.1  # seconds
 class Job:
     """What running work may do: report progress, which raises `Cancelled` once asked to, and send results."""
 
-    def __init__(self, lane: Lane) -> None:
+    def __init__(self, worker: Worker) -> None:
         self.cancelled, self.started = threading.Event(), 0.0
         self.task, self.share = "", 0.0
-        self._lane, self._reported = lane, 0.0
+        self._worker, self._reported = worker, 0.0
 
     def progress(self, task: str, share: float) -> None:
         if self.cancelled.is_set():
@@ -33,11 +33,11 @@ class Job:
         self.task, self.share = task, share
         if time.monotonic() - self._reported > _REPORT_EVERY:
             self._reported = time.monotonic()
-            self.send(self._lane.progressed.emit)
+            self.send(self._worker.progressed.emit)
 
     def send(self, receiver: Callable[..., object], *values: Any) -> None:
         """Call `receiver` on the window's thread, unless the job has been cancelled by then."""
-        self._lane.posted.emit(lambda: self.cancelled.is_set() or receiver(*values))
+        self._worker.posted.emit(lambda: self.cancelled.is_set() or receiver(*values))
 
     @property
     def seconds_left(self) -> float | None:
@@ -45,7 +45,7 @@ class Job:
         return spent * (1 - self.share) / self.share if self.share > 0 and spent > 1 else None
 
 
-class Lane(QObject):
+class Worker(QObject):
     """One thread, which works on whatever was wanted last. Work that is no longer wanted is never delivered.
 
     A patient lane lets the work in hand finish and deliver first, so that it gets somewhere however often it is asked.
@@ -117,7 +117,7 @@ class Lane(QObject):
         self.finished.emit()
 
 
-class Collector(QTimer):
+class GarbageCollector(QTimer):
     """Python's search for garbage, kept to the window's thread, since Qt's objects must not die on another."""
 
     def __init__(self, parent: QObject) -> None:

@@ -10,7 +10,7 @@ from PySide6.QtCore import QEvent, QTimer, Signal
 from PySide6.QtGui import QFileOpenEvent
 from PySide6.QtWidgets import QApplication
 
-from unclump_desktop.warming import warming
+from unclump_desktop.warm_up import warming
 from unclump_desktop.window import Window
 
 _TURN = 0.0005  # seconds for which Python lets a worker keep the window waiting

@@ -12,24 +12,24 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplicat
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget
 
 from unclump.errors import UnclumpError
-from unclump.project.custody import Custody
+from unclump.project.file import ProjectFile
 from unclump.project.project import Project
 from unclump_desktop import dialogs
 from unclump_desktop.canvas.viewport import Viewport
 from unclump_desktop.commands import Commands
-from unclump_desktop.commands.checking import Checking
-from unclump_desktop.commands.exchange import Exchange
-from unclump_desktop.commands.files import Files
+from unclump_desktop.commands.checking import CheckCommands
+from unclump_desktop.commands.exchange import ExchangeCommands
+from unclump_desktop.commands.files import FileCommands
 from unclump_desktop.commands.helping import add_help
 from unclump_desktop.commands.looking import THEMES, add_looking
-from unclump_desktop.commands.results import Results
+from unclump_desktop.commands.results import ResultCommands
 from unclump_desktop.commands.teaching import KEYED_CLASSES, add_teaching
 from unclump_desktop.document import Document
-from unclump_desktop.jobs import Collector, Lane
+from unclump_desktop.jobs import GarbageCollector, Worker
 from unclump_desktop.panels.banners import Status
 from unclump_desktop.panels.start import StartScreen
 from unclump_desktop.state.preferences import preferences
-from unclump_desktop.state.session import Step, Tool
+from unclump_desktop.state.session import Step, ToolId
 from unclump_desktop.state.words import printable, sentence
 from unclump_desktop.theme import apply_theme
 from unclump_desktop.widgets import caption
@@ -59,7 +59,7 @@ _MENUS: Sequence[Item] = (
             *("", ("Theme", list(THEMES))),
         ),
     ),
-    ("&Tools", [tool.value for tool in Tool]),
+    ("&Tools", [tool.value for tool in ToolId]),
     ("Te&ach", ("by dots", "by outline", "", "accept", "done", "", "as template", "as dots", "", "reading")),
     ("&Check", ("next clump", "next image", "", "check", "release", "uncorrect", "", "pixel size", "uncalibrate")),
     ("&Results", ("run", "stop", "export", "show results")),
@@ -78,16 +78,18 @@ class Window(QMainWindow):
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
         self.setWindowIcon(QIcon(str(ICON)))
         self.resize(self.screen().availableSize().boundedTo(_SIZE))
-        self._collector = Collector(self)
+        self._collector = GarbageCollector(self)
         self.adopt()
 
-    def adopt(self, project: Project | None = None, custody: Custody | None = None, precious: bool = False) -> None:
+    def adopt(
+        self, project: Project | None = None, project_file: ProjectFile | None = None, precious: bool = False
+    ) -> None:
         """Show a project, once the one before has been left. A `precious` one is worth saving even if unchanged."""
-        self.document, self._precious = Document(self, project, custody), precious
+        self.document, self._precious = Document(self, project, project_file), precious
         self._pages = QStackedWidget()
         self.commands, self.view = Commands(self._pages), Viewport(self._pages)
-        self.files, self.exchange, self.results = Files(self), Exchange(self), Results(self)
-        Checking(self)
+        self.files, self.exchange, self.results = FileCommands(self), ExchangeCommands(self), ResultCommands(self)
+        CheckCommands(self)
         add_teaching(self)
         add_looking(self)
         add_help(self)
@@ -112,7 +114,7 @@ class Window(QMainWindow):
     def leave(self) -> bool:
         """Close the project, unless the user would rather not. Work that has no name is not dropped unasked."""
         document, session, discard = self.document, self.document.session, False
-        if not document.custody.named:
+        if not document.project_file.named:
             answer: str | None = "Discard"
             if session.project.has_work and (session.undos or self._precious):
                 answer = dialogs.ask(self, "This project has no name yet. Save it?", "Save…", "Discard")
@@ -132,8 +134,10 @@ class Window(QMainWindow):
         return True
 
     def refresh(self) -> None:
-        session, custody = self.document.session, self.document.custody
-        self.setWindowTitle(f"{printable(custody.path.stem)} \N{EN DASH} Unclump" if custody.named else "Unclump")
+        session, project_file = self.document.session, self.document.project_file
+        self.setWindowTitle(
+            f"{printable(project_file.path.stem)} \N{EN DASH} Unclump" if project_file.named else "Unclump"
+        )
         self.commands.refresh()
         for name, history in (("undo", session.undos), ("redo", session.redos)):
             self.commands[name].setText(f"{name.capitalize()} {history[-1].name if history else ''}".strip())
@@ -160,7 +164,7 @@ class Window(QMainWindow):
     def changeEvent(self, event: QEvent) -> None:
         """The user may have been changing files in another program."""
         if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
-            self.document.pipeline.look_again()
+            self.document.updater.look_again()
             self.document.advance()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -173,8 +177,8 @@ class Window(QMainWindow):
         if not (self.document.closed or self.leave()):
             return event.ignore()
         self.hide()
-        for lane in self.findChildren(Lane):
-            lane.close()
+        for worker in self.findChildren(Worker):
+            worker.close()
         self._collector.close()
 
     def _follow_system(self) -> None:

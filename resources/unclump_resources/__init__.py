@@ -4,7 +4,7 @@ from pathlib import Path
 
 STARTING_MODEL = Path(__file__).with_name("start.unclump")
 EDGE_WEIGHTS = Path(__file__).with_name("edges.npz")
-JUDGE_WEIGHTS = Path(__file__).with_name("judge.npz")
+SCORER_WEIGHTS = Path(__file__).with_name("scorer.npz")
 # Greek coins from Pompeii, as scikit-image bundles them: the Brooklyn Museum, with no known copyright restrictions.
 COINS = Path(__file__).with_name("coins.png")
 ICON = Path(__file__).with_name("icon.png")

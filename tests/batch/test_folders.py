@@ -12,7 +12,7 @@ from filelock import FileLock
 
 import unclump
 from scenes import contents, cut_short, discs, save, save_imagej, save_video, table
-from unclump.batch import job
+from unclump.pipeline.batch import job
 
 COUNT = "count in --diameter 16 -o out"
 pytestmark = pytest.mark.usefixtures("folder")

@@ -14,9 +14,9 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 import unclump
 from truth import CROWDED, DIAMETER, example, scene
 from unclump.api import starting_model
+from unclump.engines.regions.fitting import PAPER
+from unclump.engines.regions.training import TrainingOptions, train
 from unclump.progress import silent
-from unclump.regions.fitting import PAPER
-from unclump.regions.training import Options, train
 
 VARIANTS = {
     "Singletons only": replace(PAPER, largest=1, penalty="unscaled", latent=False),
@@ -40,7 +40,7 @@ if __name__ == "__main__":
         diameter = DIAMETER
     print("| Variant | Count error | Precision | Recall | F1 | Count error with the bias |\n|---|---|---|---|---|---|")
     for name, learning in VARIANTS.items():
-        options = Options(diameter, "raw", fully_dotted=True, paper=learning)
+        options = TrainingOptions(diameter, "raw", fully_dotted=True, paper=learning)
         model = train(seen, starting_model(), options, silent, lambda _: None)
         plain, biased = (unclump.evaluate(unseen, m)[None] for m in (replace(model, bias=0.0), model))
         figures = f"{plain.count_error:.2f} | {plain.precision:.3f} | {plain.recall:.3f} | {plain.f1:.3f}"

@@ -25,9 +25,9 @@ from PIL import Image as Picture
 import piles
 import unclump
 from truth import CELLS, DIAMETER, scene
-from unclump.io.dots import write_dots
+from unclump.io.annotations.dots import write_dots
 from unclump.project import edits, exchange
-from unclump.project.custody import Custody
+from unclump.project.file import Custody
 from unclump.project.values import Place, Span
 from unclump.simulate import Kind
 from unclump_desktop.process import tune_process
@@ -95,7 +95,7 @@ def in_the_window():
         project = edits.with_area(
             project.with_settings(size=Span((0.0, 0.0), (float(DIAMETER), 0.0), 1)),
             first,
-            user.session.picture.rect.ring,
+            user.session.pyramid.rect.ring,
         )
         return edits.with_areas_done(edits.with_dots(project, first, dots, [0] * len(dots)), first)
 

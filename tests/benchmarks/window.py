@@ -21,7 +21,7 @@ from PySide6.QtCore import QPoint, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from unclump.geometry import Rect
+from unclump.data.geometry import Rect
 from unclump_desktop import launch
 from unclump_desktop.process import tune_process
 from user import MIDDLE, User, wait_until
@@ -55,7 +55,7 @@ def recounted(user, act):
     before, start = user.project.finder, time.perf_counter()
     act()
     wait_until(
-        lambda: user.project.finder != before and user.session.fresh and not user.document.lanes["reviewing"].job
+        lambda: user.project.finder != before and user.session.fresh and not user.document.workers["reviewing"].job
     )
     user.canvas.repaint()
     return f"{time.perf_counter() - start:.2f} s"

@@ -9,9 +9,9 @@ import shapely
 import piles
 import unclump
 from piles import TOOLS, f1
-from unclump.contours.pattern import flipped
-from unclump.geometry import Rect
-from unclump.rings import inward, region_of, smoothed, spaced, to_complex, to_points
+from unclump.data.geometry import Rect
+from unclump.data.rings import inward, region_of, smoothed, spaced, to_complex, to_points
+from unclump.engines.contours.pattern import flipped
 from unclump.simulate import Kind, Look, Pile, Setup, Style, Throw
 
 CREATURES = replace(TOOLS, kinds=(Kind("creature", 2, warp=0.02),))
@@ -243,5 +243,5 @@ def test_soft_grains_are_looked_for_at_a_smaller_size():
         np.arange(24) * np.pi / 12,
     )
     soft = unclump.Template(np.column_stack([176 + 26 * np.cos(turns), 246 + 24 * np.sin(turns)]), image)
-    assert [study.distance < 1 for study in unclump.matcher_for([piles.template(), soft]).studies()] == [False, True]
+    assert [study.distance < 1 for study in unclump.matcher_for([piles.template(), soft]).prepared()] == [False, True]
     assert len(unclump.match(image, soft)) > 25

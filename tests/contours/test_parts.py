@@ -7,16 +7,16 @@ import pytest
 import shapely
 
 import make_edges
-import make_judge
+import make_scorer
 import piles
-from unclump.contours import judge, masks, snap, strips, sweep
-from unclump.contours.curvelets import find_curvelets
-from unclump.contours.energy import matching_rows
-from unclump.contours.pattern import POINTS, Pattern, flipped
-from unclump.contours.poses import are_new, distinct_poses
-from unclump.contours.template import Ranges
-from unclump.contours.voting import curvelet_votes
-from unclump.rings import region_of, to_points
+from unclump.data.rings import region_of, to_points
+from unclump.engines.contours import masks, scorer, snap, strips, sweep
+from unclump.engines.contours.curvelets import find_curvelets
+from unclump.engines.contours.energy import matching_rows
+from unclump.engines.contours.pattern import POINTS, Pattern, flipped
+from unclump.engines.contours.poses import are_new, distinct_poses
+from unclump.engines.contours.template import Ranges
+from unclump.engines.contours.voting import curvelet_votes
 from unclump.simulate import Kind, Pile
 
 CIRCLE = np.exp(2j * np.pi * np.arange(200) / 200)
@@ -128,17 +128,19 @@ def test_only_long_even_shapes_bend_and_bending_does_not_strain_them():
 
 def test_the_judges_gradient_is_the_slope_of_its_loss():
     rng = np.random.default_rng(0)
-    weights = {name: array + rng.normal(0, 0.05, array.shape) for name, array in make_judge.random_weights(rng).items()}
+    weights = {
+        name: array + rng.normal(0, 0.05, array.shape) for name, array in make_scorer.random_weights(rng).items()
+    }
     seen, marks = rng.integers(-50, 50, (1, POINTS, strips.WIDTH), np.int8), rng.random((1, POINTS, 2))
     true = np.array([[0.7, 0.8]])
 
     def loss(weights):
-        verdicts, _, found = judge.read(weights, seen / np.float32(make_judge.BYTE))
+        verdicts, _, found = scorer.read(weights, seen / np.float32(make_scorer.BYTE))
         total = ((np.logaddexp(0, verdicts) - true * verdicts) * [1, 6]).sum()
         showing = np.logaddexp(0, found[..., 0]) - marks[..., 0] * found[..., 0]
         return total + (showing + 1.5 * np.log(np.cosh(found[..., 1] - marks[..., 1]))).mean()
 
-    for name, slope in make_judge.strip_gradient(weights, seen, marks, true, np.ones(1)).items():
+    for name, slope in make_scorer.strip_gradient(weights, seen, marks, true, np.ones(1)).items():
         nudge = rng.normal(0, 1e-7, slope.shape)
         change = loss(weights | {name: weights[name] + nudge}) - loss(weights | {name: weights[name] - nudge})
         assert change == pytest.approx(2 * (slope * nudge).sum(), rel=1e-2), name

@@ -5,8 +5,8 @@ import pytest
 from scipy.interpolate import RBFInterpolator
 
 import pointsets
-from unclump.contours import rpm
-from unclump.rings import resampled, to_complex, to_points
+from unclump.data.rings import resampled, to_complex, to_points
+from unclump.engines.contours import rpm
 from unclump.simulate import Kind
 
 

@@ -8,9 +8,9 @@ import pytest
 
 import piles
 import unclump
-from unclump.contours import sampler
-from unclump.contours.decision import first_choice
-from unclump.contours.sampler import NOISE, Lists, Posterior
+from unclump.engines.contours import sampler
+from unclump.engines.contours.decision import first_choice
+from unclump.engines.contours.sampler import NOISE, Lists, Posterior
 
 NODES, CANDIDATES = 5, 3
 

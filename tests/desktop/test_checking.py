@@ -86,12 +86,12 @@ def test_the_doubtful_come_first(counting):
 
 def test_the_tables_sort_copy_and_follow_the_canvas(trained):
     user = trained.key("Ctrl+R").wait()
-    QTest.mouseClick(user.sheets.images.viewport(), LEFT, pos=cell(user.sheets.images, 1))
+    QTest.mouseClick(user.result_tabs.images.viewport(), LEFT, pos=cell(user.result_tabs.images, 1))
     assert user.session.place.file == 2
     header, *rows = (line.split("\t") for line in user.wait().press("Copy").clipboard.splitlines())
     assert [row[header.index("final")] for row in rows][1] == str(len(user.found))
 
-    table, sizes = user.tab("Objects").sheets.objects, user.session.outcome.measured.objects["diameter_px"]
+    table, sizes = user.tab("Objects").result_tabs.objects, user.session.outcome.measured.objects["diameter_px"]
     QTest.mouseClick(table.horizontalHeader().viewport(), LEFT, pos=QPoint(cell(table, 0, 2).x(), 8))
     QTest.mouseClick(table.viewport(), LEFT, pos=cell(table, 0))
     assert sizes[user.session.selection].tolist() == [sizes.min()]
@@ -114,7 +114,7 @@ def test_a_name_is_pasted_as_text_and_folders_are_compared(user, slides):
 
 def test_a_run_can_be_stopped_and_other_results_are_not_replaced_unasked(counting):
     user = counting.key("Ctrl+R", "Ctrl+.")
-    assert "Stopped" in user.notice and not user.document.errands["running"]
+    assert "Stopped" in user.notice and not user.document.user_tasks["running"]
     Path("out").mkdir()
     Path("out/counts.csv").write_text("mine")
     user.will(Path("out"), "Keep").key("Ctrl+E").wait()

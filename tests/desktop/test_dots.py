@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QLineEdit
 
 from scenes import save_video, table
 from truth import f1
+from unclump.data.geometry import Rect
 from unclump.evaluation import match
-from unclump.geometry import Rect
 from user import ALT, CONTROL, LEFT, RIGHT, SHIFT, wait_until
 
 BOX = Rect(15, 15, 300, 240)
@@ -28,7 +28,7 @@ def test_from_no_dots_to_a_workbook_that_the_command_repeats(user, slides, run):
         user.click(wrong, RIGHT)
     for missed in np.delete(truth, partners[partners >= 0], 0):
         user.click(missed)
-    assert not user.document.lanes["learning"].job
+    assert not user.document.workers["learning"].job
     user.key("Return").wait()
     assert "had not learned from" in user.steps.teach.dots.model.text() and user.found.trained
     assert f1(user.key("D").wait().found, slides["b"]) > 0.9
@@ -88,7 +88,10 @@ def test_every_edit_of_dots_can_be_undone_and_redone(counting):
     assert not user.session.sheet.areas
     for keys, projects in (("Ctrl+Z", history[-2::-1]), ("Ctrl+Shift+Z", history[1:])):
         for project in projects:
-            assert (user.key(keys).project.sheets, user.project.settings) == (project.sheets, project.settings)
+            assert (user.key(keys).project.sheets, user.project.settings) == (
+                project.sheets,
+                project.settings,
+            )
 
 
 def test_slips_of_the_hand_destroy_nothing_and_count_once(counting):
@@ -146,5 +149,5 @@ def test_a_video_from_a_fixed_camera_is_counted_frame_by_frame(user):
     series = user.session.overview.series
     assert series.by == "frame" and np.median(series.counts) == 3  # the disc that stands still is background
     user.tab("Counts")
-    QTest.mouseClick(plot := user.sheets.counts.plot.viewport(), LEFT, pos=plot.rect().center())
+    QTest.mouseClick(plot := user.result_tabs.counts.plot.viewport(), LEFT, pos=plot.rect().center())
     assert 6 <= user.session.place.frame <= 9

@@ -9,8 +9,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QToolBar
 
 from scenes import save_imagej
-from unclump.source import Source
-from unclump_desktop.jobs import Lane
+from unclump.images.source import Source
+from unclump_desktop.jobs import Worker
 from user import LEFT, MIDDLE, PLAIN, wait_until
 
 
@@ -130,12 +130,12 @@ def test_no_image_is_decoded_on_the_windows_own_thread(user, slides, monkeypatch
 
 @pytest.mark.parametrize(("patient", "delivered"), [(False, [3]), (True, [1, 3])])
 def test_work_that_is_no_longer_wanted_is_not_delivered(qtbot, patient, delivered):
-    lane, results, started, go_on = Lane(None, patient), [], threading.Event(), threading.Event()
-    lane.want(1, lambda job: started.set() or (go_on.wait() and 1), results.append, results.append)
+    worker, results, started, go_on = Worker(None, patient), [], threading.Event(), threading.Event()
+    worker.want(1, lambda job: started.set() or (go_on.wait() and 1), results.append, results.append)
     started.wait()
     for number in (2, 3, 3):
-        lane.want(number, lambda job, number=number: number, results.append, results.append)
+        worker.want(number, lambda job, number=number: number, results.append, results.append)
     go_on.set()
-    wait_until(lambda: not lane.job)
-    lane.close()
+    wait_until(lambda: not worker.job)
+    worker.close()
     assert results == delivered

@@ -8,8 +8,8 @@ from PySide6.QtTest import QTest
 
 import piles
 from scenes import table
-from unclump.geometry import DIRECTIONS
-from unclump.rings import spaced, to_points
+from unclump.data.geometry import DIRECTIONS
+from unclump.data.rings import spaced, to_points
 from user import RIGHT
 
 SQUARE = np.array([[100, 100], [160, 100], [160, 150], [100, 150]])
@@ -45,7 +45,7 @@ def test_from_a_drawn_outline_to_sizes_in_nanometres(outlining, bins):
     truth = 2.5 * np.median(
         [2 * np.sqrt(region.area / np.pi) for pile in bins.values() for region in piles.regions(pile)]
     )
-    d50 = float(user.sheets.sizes.words.text().split("D50")[1].split("nm")[0])
+    d50 = float(user.result_tabs.sizes.words.text().split("D50")[1].split("nm")[0])
     written = [float(row["diameter_nm"]) for row in table("out/objects.csv") if row["on_border"] == "0"]
     assert d50 == pytest.approx(truth, rel=0.05) and d50 == pytest.approx(np.median(written), rel=0.005)
 
@@ -116,7 +116,7 @@ def test_each_engine_teaches_the_other(counting, slides):
     score, counts, undos = user.steps.teach.outline.score, [len(user.found)], len(user.session.undos)
     for key in (Qt.Key.Key_End, Qt.Key.Key_Home):
         QTest.keyClick(score, key)
-        assert not user.document.lanes["searching"].job
+        assert not user.document.workers["searching"].job
         counts.append(len(user.wait().found))
     assert counts[1] < counts[0] <= counts[2] and len(user.session.undos) == undos + 1
 

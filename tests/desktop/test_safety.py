@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from unclump.errors import UnclumpError
-from unclump.project.custody import orphans
-from unclump.project.finder import Finder
-from unclump.project.store import Store
+from unclump.project.database import ProjectDatabase
+from unclump.project.detectors import DetectorCache
+from unclump.project.file import unnamed_projects
 from user import RIGHT, User
 
 NAME = Path("work.unclump-project")
@@ -26,7 +26,7 @@ if sys.argv[1:]:
 for number in itertools.count(1):
     user.click((10 + 10 * (number % 30), 10 + 10 * (number // 30)))
     if number <= 12:
-        wait_until(lambda: not user.document.lanes["saving"].job)
+        wait_until(lambda: not user.document.workers["saving"].job)
     application.processEvents()
     print(number, flush=True)
 """
@@ -53,14 +53,14 @@ def test_closing_asks_about_work_with_no_name_and_opens_as_it_was_left(counting)
     count = user.wait().count
     assert not user.will("Cancel").window.close() and not user.will("Save", "Cancel").window.close()
     user.will("Save", Path("work")).key("Ctrl+N")
-    assert user.session.place is None and orphans() == []
+    assert user.session.place is None and unnamed_projects() == []
     user.window.files.open([NAME])
     assert user.wait().count == count and user.states == ["done", "not run"] and "work" in user.window.windowTitle()
 
 
 def test_discarded_work_is_not_offered_again(counting):
     counting.will("Discard").key("Ctrl+N")
-    assert counting.session.place is None and orphans() == []
+    assert counting.session.place is None and unnamed_projects() == []
 
 
 def test_a_project_that_is_open_twice_says_so(counting):
@@ -68,7 +68,7 @@ def test_a_project_that_is_open_twice_says_so(counting):
     other = User().will(NAME).press("Open a project").wait()
     assert "open in another window" in other.notice and other.count == counting.count
     other.leave()
-    assert orphans() == []
+    assert unnamed_projects() == []
 
 
 def test_moved_images_are_found_again_with_their_marks(counting):
@@ -92,9 +92,9 @@ def test_an_image_that_has_changed_is_counted_again_with_a_warning(counting):
 def test_an_unreadable_file_and_a_failed_job_are_messages_beside_their_images(user, slides, monkeypatch):
     Path("images/0.png").write_bytes(Path("images/a.png").read_bytes()[:3000])
     Path("images/1.tif").write_text("not an image")
-    search = Finder.search
+    search = DetectorCache.search
     monkeypatch.setattr(
-        Finder, "search", lambda own, p, place, *more: search(own, p, place, *more) if place.file != 4 else 1 / 0
+        DetectorCache, "search", lambda own, p, place, *more: search(own, p, place, *more) if place.file != 4 else 1 / 0
     )
     assert "0.png" in user.open("images").notice and "1.tif" in user.key("D").wait().notice
     user.key("D").wait().drag((100, 100), (120, 100))
@@ -103,11 +103,11 @@ def test_an_unreadable_file_and_a_failed_job_are_messages_beside_their_images(us
 
 
 def test_a_save_that_fails_is_told_and_tried_again(counting, monkeypatch):
-    def full(store):
+    def full(database):
         raise UnclumpError("the disk is full")
 
     with monkeypatch.context() as patch:
-        patch.setattr(Store, "commit", full)
+        patch.setattr(ProjectDatabase, "commit", full)
         counting.click((50, 50))
         assert "not being saved" in counting.wait().notice
     counting.click((80, 80))

@@ -4,8 +4,8 @@ import pytest
 import shapely
 
 import unclump
-from unclump.geometry import Rect
-from unclump.io.dots import read_areas, write_areas, write_dots
+from unclump.data.geometry import Rect
+from unclump.io.annotations.dots import read_areas, write_areas, write_dots
 
 
 @pytest.fixture

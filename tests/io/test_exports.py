@@ -18,10 +18,10 @@ from pycocotools.coco import COCO
 import unclump
 from scenes import discs, save, save_imagej, save_turned, table
 from shapes import disc, found_as, lying, oblong
-from unclump.batch import job
 from unclump.display import scale_bar
-from unclump.io.formats import labels
+from unclump.io.exports import labels
 from unclump.io.tables import workbook
+from unclump.pipeline.batch import job
 
 NAMES = ("=1+1", "trüb, 細胞")
 OBJECTS = [[oblong((40, 40), 40, 30, 20)], [disc((62.3, 45), 18), disc((68, 45), 6)], [disc((120, 70), 12)]]

@@ -17,9 +17,8 @@ from skimage.measure import regionprops
 
 import unclump
 from scenes import discs, save, save_imagej, save_turned
-from unclump import Reading, UnclumpError
-from unclump.io import files
-from unclump.rings import region_of_mask
+from unclump import Reading, UnclumpError, files
+from unclump.data.rings import region_of_mask
 
 DOTS = np.array([[10.0, 20], [70, 5], [33, 41]])
 

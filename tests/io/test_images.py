@@ -10,9 +10,10 @@ from PIL import Image as Picture
 
 import unclump
 from scenes import cut_short, discs, save, save_imagej, save_turned, save_video
-from unclump import Reading, UnclumpError, source
-from unclump.geometry import Rect
-from unclump.io.images import open_source, reel
+from unclump import Reading, UnclumpError
+from unclump.data.geometry import Rect
+from unclump.images import source
+from unclump.images.readers import open_source, sequential
 
 rng = np.random.default_rng(0)
 
@@ -252,7 +253,7 @@ def numbered(count):
     ],
 )
 def test_video_frames_come_in_any_order(tmp_path, monkeypatch, name, codec, times):
-    monkeypatch.setattr(reel, "_BUFFER_FRAMES", 4)
+    monkeypatch.setattr(sequential, "_BUFFER_FRAMES", 4)
     frames = unclump.open_frames(
         save_video(tmp_path / name, numbered(40), codec, times, g="12", **{"qmax": "2"} if codec == "mpeg4" else {})
     )

@@ -43,7 +43,11 @@ def test_a_released_model_keeps_its_classes_and_its_check(name, classes):
 
 def test_a_stored_model_keeps_its_magnification_channels_and_looks(tmp_path):
     model = unclump.load_model(FIXTURES / "calibrated-1.unclump")
-    assert (model.viewer.pixel_size_um, model.habits, model.seed) == (0.5, unclump.Reading([2], "max"), 4)
+    assert (model.preprocessor.pixel_size_um, model.default_reading, model.seed) == (
+        0.5,
+        unclump.Reading([2], "max"),
+        4,
+    )
     assert unclump.count(255 - scene(31).pixels[..., 1], model).flag.startswith("unlike")
     with pytest.raises(unclump.UnclumpError, match="looks do not fit"):
         unclump.load_model(

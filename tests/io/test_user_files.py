@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import unclump
-from unclump.io.images import open_source
+from unclump.images.readers import open_source
 
 FILES = Path(__file__).parents[3] / "shared/data/files"
 EXPECTED = json.loads((FILES / "expected.json").read_text("utf-8")) if FILES.exists() else {}

@@ -3,12 +3,12 @@ import pytest
 from scipy.spatial import KDTree
 
 from projects import FIRST, fixed, outcome, sized
-from unclump.detections import Detections, Outlines
+from unclump.data.detections import Detections, Outlines
+from unclump.data.geometry import DIRECTIONS, Rect
 from unclump.errors import UnclumpError
-from unclump.geometry import DIRECTIONS, Rect
 from unclump.project import edits
 from unclump.project.corrections import corrected
-from unclump.project.values import Span, points_of
+from unclump.project.values import SizeLine, points_of
 
 DIAMETER = 20
 SEEDS = pytest.mark.parametrize("seed", range(25))
@@ -92,7 +92,7 @@ def test_the_counts_add_up_and_an_added_object_has_no_size(slides):
 def test_a_checked_image_is_frozen_until_it_is_released(slides):
     project = sized("images")
     seen = outcome(project)
-    project = project.with_sheet(FIRST, checked=seen.frozen()).with_settings(size=Span((0, 0), (45, 0), 1))
+    project = project.with_sheet(FIRST, checked=seen.frozen()).with_settings(size=SizeLine((0, 0), (45, 0), 1))
     project = edits.with_limits(project, None, exclude=(points_of(Rect(0, 0, 160, 256).ring),))
     assert np.array_equal(outcome(project).found.outlines.vertices, seen.found.outlines.vertices)
     with pytest.raises(UnclumpError, match="frozen"):

@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 
 from projects import FIRST, SECOND, fixed, outcome, sized, surveyed
+from unclump.data.geometry import DIRECTIONS, Rect
 from unclump.errors import UnclumpError
-from unclump.geometry import DIRECTIONS, Rect
 from unclump.project import edits, exchange
-from unclump.project.custody import Custody, orphans
-from unclump.project.finder import Finder
-from unclump.project.ledger import Ledger, State
-from unclump.project.library import Library, whereabouts
+from unclump.project.database import ProjectDatabase
+from unclump.project.detectors import DetectorCache
+from unclump.project.file import ProjectFile, unnamed_projects
+from unclump.project.images import ImageCache, locate_missing
+from unclump.project.ledger import ProjectResults, RunState
 from unclump.project.results import outcome_of
-from unclump.project.store import Store
 from unclump.project.values import points_of
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -37,15 +37,15 @@ def with_everything(folder):
 
 
 def saved(project, path=NAME):
-    custody = Custody()
-    custody.save_as(project, path)
-    custody.close(project)
+    project_file = ProjectFile()
+    project_file.save_as(project, path)
+    project_file.close(project)
     return path
 
 
 def reopened(path=NAME):
-    custody, project, warning = Custody.open(path)
-    custody.close(project)
+    project_file, project, warning = ProjectFile.open(path)
+    project_file.close(project)
     assert not warning
     return project
 
@@ -73,10 +73,10 @@ def test_the_stored_project_of_format_1_opens_whole(slides):
 
 
 def test_the_stored_results_of_format_1_need_no_new_search(tmp_path):
-    custody, project, _ = Custody.open(Path(shutil.copy(FIXTURES / "counted-1.unclump-project", tmp_path)))
-    assert [entry.tally.summary["count"] for entry in custody.ledger.entries(project)] == [62, 75]
-    assert len(outcome_of(project, SECOND, custody.ledger.finding(project, SECOND)).found) == 75
-    custody.close(project)
+    project_file, project, _ = ProjectFile.open(Path(shutil.copy(FIXTURES / "counted-1.unclump-project", tmp_path)))
+    assert [entry.tally.summary["count"] for entry in project_file.ledger.entries(project)] == [62, 75]
+    assert len(outcome_of(project, SECOND, project_file.ledger.finding(project, SECOND)).found) == 75
+    project_file.close(project)
 
 
 def test_a_project_moves_with_its_images(slides, tmp_path):
@@ -96,7 +96,7 @@ def test_missing_images_are_found_by_their_contents_and_not_by_their_names(slide
     Path("images/b.png").rename("new/deep/renamed.png")
     project = surveyed(project)
     assert all(facts.missing for facts in project.facts.values())
-    assert whereabouts(project, Path("new")) == {1: Path("new/b.png"), 2: Path("new/deep/renamed.png")}
+    assert locate_missing(project, Path("new")) == {1: Path("new/b.png"), 2: Path("new/deep/renamed.png")}
 
 
 def test_a_changed_image_is_noticed_and_a_touched_one_is_not(slides):
@@ -110,37 +110,37 @@ def test_a_changed_image_is_noticed_and_a_touched_one_is_not(slides):
 
 @pytest.mark.parametrize("why", ["open in another window", "read-only"])
 def test_a_project_that_cannot_be_written_opens_as_a_copy(slides, why):
-    first, project, _ = Custody.open(saved(sized("images")))
+    first, project, _ = ProjectFile.open(saved(sized("images")))
     if why == "read-only":
         first.close(project)
         NAME.chmod(0o444)
-    before, (second, copy, warning) = NAME.read_bytes(), Custody.open(NAME)
+    before, (second, copy, warning) = NAME.read_bytes(), ProjectFile.open(NAME)
     second.save(copy.with_settings(min_size="9"))
     assert why in warning and not second.named and NAME.read_bytes() == before
     with pytest.raises(UnclumpError, match=why):
         second.save_as(copy, NAME)
-    for custody in (first, second):
-        custody.close(None)
+    for project_file in (first, second):
+        project_file.close(None)
 
 
 def test_only_unnamed_work_that_no_window_holds_is_offered_again(slides):
-    project, custody = sized("images"), Custody()
-    custody.save(project.with_settings(size=None))
-    assert not custody.path.exists()
-    custody.save(project)
-    assert orphans() == []
-    custody.close(project)
-    assert orphans() == [custody.path]
-    again = Custody.open(custody.path)[0]
+    project, project_file = sized("images"), ProjectFile()
+    project_file.save(project.with_settings(size=None))
+    assert not project_file.path.exists()
+    project_file.save(project)
+    assert unnamed_projects() == []
+    project_file.close(project)
+    assert unnamed_projects() == [project_file.path]
+    again = ProjectFile.open(project_file.path)[0]
     again.save_as(project, NAME)
     again.close(project)
-    assert orphans() == [] and reopened().settings == project.settings
+    assert unnamed_projects() == [] and reopened().settings == project.settings
 
 
 def test_a_file_that_is_deleted_while_open_is_written_again(slides):
-    custody, project, _ = Custody.open(saved(sized("images")))
+    project_file, project, _ = ProjectFile.open(saved(sized("images")))
     NAME.unlink()
-    custody.close(project.with_settings(min_size="9"))
+    project_file.close(project.with_settings(min_size="9"))
     assert reopened().settings.min_size == "9" and len(reopened().files) == 2
 
 
@@ -158,7 +158,7 @@ def test_a_file_that_cannot_be_trusted_is_refused_and_left_alone(slides, stateme
         database.execute(statement)
     before = NAME.read_bytes()
     with pytest.raises(UnclumpError, match=cause):
-        Custody.open(NAME)
+        ProjectFile.open(NAME)
     assert NAME.read_bytes() == before and not list(Path().glob(".*"))
 
 
@@ -167,12 +167,15 @@ def test_what_is_no_project_is_named(tmp_path, content):
     if content is not None:
         (tmp_path / NAME).write_bytes(content)
     with pytest.raises(UnclumpError, match=NAME.name):
-        Custody.open(tmp_path / NAME)
+        ProjectFile.open(tmp_path / NAME)
 
 
 def test_a_result_that_arrives_while_an_old_one_is_looked_for_is_kept(slides, monkeypatch):
-    project, store = sized("images"), Store(NAME, new=True)
-    ledger, finding = Ledger(store), Finder().search(project, FIRST, Library().image(project, FIRST))[0]
-    monkeypatch.setattr(store, "get", lambda name: ledger.record(project, FIRST, finding))
+    project, database = sized("images"), ProjectDatabase(NAME, new=True)
+    ledger, finding = (
+        ProjectResults(database),
+        DetectorCache().search(project, FIRST, ImageCache().image(project, FIRST))[0],
+    )
+    monkeypatch.setattr(database, "get", lambda name: ledger.record(project, FIRST, finding))
     assert ledger.finding(project, FIRST, however_old=True) is None
-    assert ledger.state(project, FIRST).state is State.DONE
+    assert ledger.state(project, FIRST).state is RunState.DONE

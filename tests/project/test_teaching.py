@@ -9,18 +9,18 @@ import unclump
 from projects import FIRST, SECOND, fixed, outcome, sized
 from scenes import table
 from truth import scene
-from unclump.contours.tracing import Scissors, outline_at
+from unclump.data.geometry import DIRECTIONS, Rect, values_at
+from unclump.data.rings import to_points
+from unclump.engines.contours.tracing import Scissors, outline_at
+from unclump.engines.regions.stages import RegionStages
 from unclump.errors import UnclumpError
-from unclump.geometry import DIRECTIONS, Rect, values_at
 from unclump.project import edits, exchange
-from unclump.project.custody import Custody
-from unclump.project.learning import camera_of
-from unclump.project.ledger import State
-from unclump.project.library import Library
+from unclump.project.file import ProjectFile
+from unclump.project.images import ImageCache
+from unclump.project.ledger import RunState
 from unclump.project.running import search_all
-from unclump.project.values import Span, points_of
-from unclump.regions.stages import RegionStages
-from unclump.rings import to_points
+from unclump.project.training import camera_of
+from unclump.project.values import SizeLine, points_of
 
 BOX = Rect(20, 20, 200, 200)
 
@@ -46,11 +46,11 @@ def test_nothing_is_learned_where_nothing_counts(slides):
 
 
 def test_the_perspective_is_a_line_through_the_near_and_the_far_size(slides):
-    project = sized("images").with_settings(fixed_camera=True, size=Span((0, 200), (20, 200), 1))
-    camera = camera_of(project.with_settings(far=Span((0, 40), (10, 40), 1)))
+    project = sized("images").with_settings(fixed_camera=True, size=SizeLine((0, 200), (20, 200), 1))
+    camera = camera_of(project.with_settings(far=SizeLine((0, 40), (10, 40), 1)))
     assert camera.sizes_at(np.array([[9, 200], [300, 120], [50, 40]])) == pytest.approx([1, 0.75, 0.5])
     with pytest.raises(UnclumpError, match="same row"):
-        camera_of(project.with_settings(far=Span((0, 198), (10, 198), 1)))
+        camera_of(project.with_settings(far=SizeLine((0, 198), (10, 198), 1)))
 
 
 def test_templates_of_one_name_are_one_class_and_a_ring_inside_one_is_a_hole(slides):
@@ -75,23 +75,23 @@ def test_a_template_gives_whole_outlines_and_changes_no_count(slides):
 
 def test_a_state_is_never_done_with_an_old_count(slides):
     Path("images/c.png").write_bytes(b"not an image")
-    project, ledger = sized("images"), Custody().ledger
+    project, ledger = sized("images"), ProjectFile().ledger
 
     def states(project):
         entries = ledger.entries(project)
-        assert all(bool(entry.tally) == (entry.state in (State.DONE, State.CHECKED)) for entry in entries)
+        assert all(bool(entry.tally) == (entry.state in (RunState.DONE, RunState.CHECKED)) for entry in entries)
         return [entry.state.value for entry in entries]
 
     assert states(project) == ["not run", "not run", "failed"]
     search_all(project, ledger)
     assert states(project.with_settings(min_size="15")) == ["done", "done", "failed"]
     project = project.with_sheet(FIRST, checked=outcome(project).frozen())
-    assert states(project.with_settings(size=Span((0, 0), (9, 0), 1))) == ["checked", "out of date", "failed"]
+    assert states(project.with_settings(size=SizeLine((0, 0), (9, 0), 1))) == ["checked", "out of date", "failed"]
 
 
 def test_the_command_line_runs_a_project_with_its_corrections_and_leaves_it_alone(slides, run):
-    project, custody = fixed(sized("images"), FIRST, lambda own, fixes: own.removing(fixes, [0, 1])), Custody()
-    custody.save_as(project, path := Path("p.unclump-project"))
+    project, project_file = fixed(sized("images"), FIRST, lambda own, fixes: own.removing(fixes, [0, 1])), ProjectFile()
+    project_file.save_as(project, path := Path("p.unclump-project"))
     before = path.read_bytes()
     assert run(f"run {path} --export all -o out")[0] == 0 and path.read_bytes() == before
     counts = [len(unclump.count(f"images/{name}.png", diameter=20)) for name in "ab"]
@@ -99,7 +99,7 @@ def test_the_command_line_runs_a_project_with_its_corrections_and_leaves_it_alon
         (2, counts[0] - 2),
         (0, counts[1]),
     ]
-    custody.close(fixed(project, SECOND, lambda own, fixes: own.adding(fixes, (160.0, 3.0), 0)))
+    project_file.close(fixed(project, SECOND, lambda own, fixes: own.adding(fixes, (160.0, 3.0), 0)))
     assert [row.count for row in unclump.run_project(path, "out", exports="all")] == [counts[0] - 2, counts[1] + 1]
 
 
@@ -108,11 +108,11 @@ def test_dots_and_templates_go_out_and_come_back(slides):
     project = edits.with_dots(dotted(empty, slides["a"].dots.round(2)), FIRST, np.array([[30.0, 30]]), [1])
     project = edits.with_outline(project, FIRST, 50 + 10 * DIRECTIONS)
     exchange.write_marks(project, Path("out"))
-    exchange.write_templates(project, Library(), Path("shapes"))
-    back = exchange.dots_from(empty, Library(), Path("out"), lambda *_: None)(empty)
+    exchange.write_templates(project, ImageCache(), Path("shapes"))
+    back = exchange.dots_from(empty, ImageCache(), Path("out"), lambda *_: None)(empty)
     assert back.sheet(FIRST).dots == project.sheet(FIRST).dots
     assert shapely.Polygon(back.done_areas(FIRST)[0]).equals(shapely.Polygon(BOX.ring))
-    (drawn,) = exchange.templates_from([Path("shapes/object.json")], empty.habits)(empty).settings.templates
+    (drawn,) = exchange.templates_from([Path("shapes/object.json")], empty.default_reading)(empty).settings.templates
     assert drawn == project.settings.templates[0]
 
 

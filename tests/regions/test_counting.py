@@ -8,8 +8,8 @@ import pytest
 
 import unclump
 from truth import CELLS, DIAMETER, example, f1, ious, miscounted, scene, share_among_least_sure
+from unclump.engines.regions import preprocessing
 from unclump.evaluation import score
-from unclump.regions import view
 
 
 @pytest.fixture(params=["untrained", "learned", "raw"])
@@ -96,7 +96,7 @@ def test_the_least_sure_tenth_of_clumps_holds_half_of_the_miscounted():
 def test_tiles_leave_no_seams(model, monkeypatch):
     pixels = scene(105, size=(700, 600)).pixels
     whole = unclump.count(pixels, model)
-    monkeypatch.setattr(view, "_TILE", 128)
+    monkeypatch.setattr(preprocessing, "_TILE", 128)
     assert score(unclump.count(pixels, model).centres, whole.centres, 1.0).f1 > 0.995
 
 

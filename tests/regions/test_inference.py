@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from unclump.regions import ssvm
-from unclump.regions.inference import best_labelling, best_truth, loss_table, margins, most_violating
-from unclump.regions.split import split
-from unclump.regions.tree import accumulated
+from unclump.engines.regions import ssvm
+from unclump.engines.regions.inference import best_labelling, best_truth, loss_table, margins, most_violating
+from unclump.engines.regions.split import split
+from unclump.engines.regions.tree import accumulated
 
 seeds = pytest.mark.parametrize("seed", range(60))
 penalties = pytest.mark.parametrize("penalty", ["scaled", "unscaled"])
@@ -75,9 +75,9 @@ def test_a_margin_is_the_lead_over_the_next_label_or_none():
 
 @pytest.mark.parametrize("seed", range(3))
 def test_frank_wolfe_reaches_the_optimum_of_a_general_solver(seed):
-    rng, learning = np.random.default_rng(seed), ssvm.Learning(cost=0.5, passes=1500)
+    rng, learning = np.random.default_rng(seed), ssvm.SvmSettings(cost=0.5, passes=1500)
     forests = [forest(10 * seed + i, most=4) for i in range(4)]
-    blocks = [ssvm.Sample(p, rng.standard_normal((len(p), 3), np.float32), dots, 0) for p, _, dots in forests]
+    blocks = [ssvm.SvmSample(p, rng.standard_normal((len(p), 3), np.float32), dots, 0) for p, _, dots in forests]
     losses, prior = [loss_table(b.dots, 2, "scaled") for b in blocks], rng.normal(0, 0.3, (2, 3))
     truths = [best_truth(b.parent, np.ones(2), table) for b, table in zip(blocks, losses, strict=True)]
 
@@ -101,14 +101,14 @@ def test_frank_wolfe_reaches_the_optimum_of_a_general_solver(seed):
 
 def lone_regions(dots, rng):
     features = np.eye(8, dtype=np.float32)[dots] + rng.normal(0, 0.2, (len(dots), 8)).astype(np.float32)
-    return ssvm.Sample(np.full(len(dots), -1, np.int32), features, dots, int(dots.sum()))
+    return ssvm.SvmSample(np.full(len(dots), -1, np.int32), features, dots, int(dots.sum()))
 
 
 @pytest.mark.parametrize("largest", [1, 2, 5])
 def test_the_largest_tuple_follows_the_data_and_is_learned(largest):
     rng = np.random.default_rng(0)
     seen, unseen = (lone_regions(rng.integers(largest + 1, size=400), rng) for _ in range(2))
-    weights = ssvm.fit([seen], ssvm.Learning(cost=0.3, passes=20), rng)
+    weights = ssvm.fit([seen], ssvm.SvmSettings(cost=0.3, passes=20), rng)
     assert len(weights) == largest
     assert (best_labelling(unseen.parent, unseen.features @ weights.T) == unseen.dots).mean() > 0.97
 
@@ -117,7 +117,7 @@ def test_the_largest_tuple_follows_the_data_and_is_learned(largest):
 def test_the_bias_brings_the_count_right(off):
     rng = np.random.default_rng(0)
     scores = (rng.normal(off, 1, (1000, 1))).astype(np.float32)
-    sample = ssvm.Sample(np.full(1000, -1, np.int32), scores, np.zeros(1000, int), 500)
+    sample = ssvm.SvmSample(np.full(1000, -1, np.int32), scores, np.zeros(1000, int), 500)
     assert abs((scores + ssvm.counting_bias([sample], np.ones((1, 1))) > 0).sum() - 500) <= 2
 
 

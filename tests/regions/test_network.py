@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from scipy import ndimage, special
 
-from unclump.geometry import DIRECTIONS, RAYS, rays_within, values_at
-from unclump.network import kernels
-from unclump.network.trunk import worked_out
-from unclump.regions.network import unet
-from unclump.regions.network.crops import Lesson, Variety, batch_of, bumps, planes_of
+from unclump.data.geometry import DIRECTIONS, RAYS, rays_within, values_at
+from unclump.engines.regions.network import unet
+from unclump.engines.regions.network.crops import Augmentation, TrainingSample, batch_of, bumps, planes_of
+from unclump.nn import kernels
+from unclump.nn.trunk import evaluated
 
 
 def reference_trunk(weights, planes):
@@ -59,7 +59,7 @@ def test_the_trunk_matches_plain_numpy_on_sides_that_no_tile_divides(weights):
 
 def test_every_gradient_matches_finite_differences(weights):
     rng = np.random.default_rng(2)
-    batch = unet.Batch(
+    batch = unet.Minibatch(
         planes=rng.standard_normal((2, 64, 64, 6), np.float32),
         surface=rng.random((2, 64, 64), np.float32),
         known=(rng.random((2, 64, 64)) > 0.3).astype(np.float32),
@@ -68,12 +68,12 @@ def test_every_gradient_matches_finite_differences(weights):
         rays=rng.uniform(3, 7, (200, RAYS)),
         classes=rng.integers(3, size=200),
     )
-    slopes = worked_out(unet.gradient(weights, batch, unet.Emphasis(mass=0, rays=3)))
-    assert slopes.keys() == weights.keys()
-    for name, slope in slopes.items():
-        way = np.sign(slope) * rng.random(slope.shape) * 1e-7
+    grads = evaluated(unet.gradient(weights, batch, unet.LossWeights(mass=0, rays=3)))
+    assert grads.keys() == weights.keys()
+    for name, grad in grads.items():
+        way = np.sign(grad) * rng.random(grad.shape) * 1e-7
         up, down = (reference_loss(weights | {name: weights[name] + sign * way}, batch) for sign in (1, -1))
-        assert (slope * way).sum() == pytest.approx((up - down) / 2, rel=5e-3), name
+        assert (grad * way).sum() == pytest.approx((up - down) / 2, rel=5e-3), name
 
 
 def test_widening_leaves_the_output_as_it_was():
@@ -100,8 +100,8 @@ def test_dots_and_rays_turn_with_their_crop(seed):
     wedge = (np.hypot(x, y) < 10 + 4 * np.cos(np.arctan2(y, x) - 0.5) + 2 * np.sin(2 * np.arctan2(y, x))).astype(int)
     dots = np.array([[45.0, 45.0]])
     planes = planes_of(wedge[..., None].astype(np.float32))
-    lesson = Lesson(planes, np.ones((90, 90), np.float32), dots, rays_within(wedge, dots, 30), np.zeros(1, int))
-    plain = Variety(gain=0, offset=0, tint=0, noise=0)
+    lesson = TrainingSample(planes, np.ones((90, 90), np.float32), dots, rays_within(wedge, dots, 30), np.zeros(1, int))
+    plain = Augmentation(gain=0, offset=0, tint=0, noise=0)
     batch = batch_of([(lesson, np.array([41.0, 50.0]))], 64, plain, np.random.default_rng(seed))
     for reach, inside in ((-2, True), (2, False)):
         tips = batch.points + DIRECTIONS * (batch.rays.T + reach)

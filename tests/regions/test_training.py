@@ -8,11 +8,11 @@ import pytest
 import unclump
 from truth import CELLS, CROWDED, DIAMETER, TWO_KINDS, example, f1, scene
 from unclump.api import starting_model
+from unclump.data.geometry import Rect
+from unclump.engines.regions.diameter import estimate_diameter
+from unclump.engines.regions.pieces import hold_out, pieces_of
+from unclump.engines.regions.training import PartlyDotted
 from unclump.evaluation import score
-from unclump.geometry import Rect
-from unclump.regions.diameter import estimate_diameter
-from unclump.regions.pieces import hold_out, pieces_of
-from unclump.regions.training import PartlyDotted
 
 
 def part_of(whole, keep, areas=None):
@@ -151,13 +151,13 @@ def test_a_video_model_keeps_its_background_so_one_frame_counts_alone(surface, t
 
 def test_the_stored_video_model_of_format_1_opens_whole():
     model = unclump.load_model(Path(__file__).parents[1] / "fixtures" / "camera-1.unclump")
-    camera = model.viewer.camera
+    camera = model.preprocessor.camera
     assert camera.video and (camera.perspective == SIZES).all() and (~camera.roi).sum() == 6 * len(SIZES)
 
 
 @pytest.mark.parametrize("images", [1, 3, 12])
 def test_held_out_dots_are_apart_from_those_learned(model, images):
-    pieces = [p for n in range(images) for p in pieces_of(n, example(scene(n)), model.viewer, ["object"])]
+    pieces = [p for n in range(images) for p in pieces_of(n, example(scene(n)), model.preprocessor, ["object"])]
     learn, check = hold_out(pieces, video=False)
     learned, held = ({(p.example, *dot) for p in some for dot in p.taught.tolist()} for some in (learn, check))
     assert not learned & held

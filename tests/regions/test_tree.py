@@ -6,8 +6,8 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import ndimage
 from skimage.morphology import max_tree
 
-from unclump.regions import descriptors
-from unclump.regions.tree import Thinning, extremal_regions, stable_regions
+from unclump.engines.regions import descriptors
+from unclump.engines.regions.tree import Thinning, extremal_regions, stable_regions
 
 images = arrays(np.uint8, array_shapes(min_dims=2, max_dims=2, min_side=3, max_side=9), elements=st.integers(0, 5))
 

@@ -22,10 +22,10 @@ from unclump.cli.options import (
 )
 from unclump.cli.output import batch_progress, describe, progress_bar, report
 from unclump.errors import UnclumpError
-from unclump.reading import Reading
+from unclump.images.reading import Reading
 
 if TYPE_CHECKING:
-    from unclump.regions.model import Model
+    from unclump.engines.regions.model import Model
 
 
 @click.command()
@@ -74,9 +74,9 @@ def train(
       unclump train frames --dots dots --video --roi path.png -o people.unclump
     """
     from unclump import api
-    from unclump.io.companions import load_examples
-    from unclump.io.models import check_model_path, save_model
-    from unclump.regions.training import PartlyDotted
+    from unclump.engines.regions.training import PartlyDotted
+    from unclump.io.annotations.sidecars import load_examples
+    from unclump.io.stored.model import check_model_path, save_model
 
     check_model_path(out)
     examples = load_examples(images, dots, areas, reading=reading)
@@ -132,7 +132,7 @@ def count(
       unclump count plate.jpg --diameter 60 -o first-look
       unclump count stacks --model nuclei.unclump --channels 2 --stack max --min-size 3um -o results
     """
-    from unclump.batch import count_files
+    from unclump.pipeline.batch import count_files
 
     check_model_options(model, diameter, bias)
     camera = camera_from(video, roi, perspective)

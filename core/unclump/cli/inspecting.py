@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from unclump.cli.options import PATH, reading_options
-from unclump.reading import Reading
+from unclump.images.reading import Reading
 
 if TYPE_CHECKING:
     from unclump.io.inspection import Kind

@@ -35,7 +35,7 @@ def match(images: tuple[Path, ...], templates: tuple[Path, ...], out: Path, **op
       unclump match tray.png --template nut.json --template bolt.json --scale 0.9 1.1 -o sorted
       unclump match sem --template sphere.roi --template-image sem/a.tif --unit nm -o sizes
     """
-    from unclump.batch import match_files
+    from unclump.pipeline.batch import match_files
 
     with batch_progress() as progress:
         rows = match_files(images, out, templates, progress=progress, **options)

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from unclump.data.units import DENSITY_UNITS, Length
 from unclump.errors import UnclumpError
-from unclump.reading import Reading
-from unclump.units import DENSITY_UNITS, Length
+from unclump.images.reading import Reading
 
 if TYPE_CHECKING:
+    from unclump.engines.regions.camera import Camera
     from unclump.measuring.rules import Rules
-    from unclump.regions.camera import Camera
 
 F = TypeVar("F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path)
@@ -187,7 +187,7 @@ def check_model_options(path: Path | None, diameter: float | None, bias: float) 
 
 
 def camera_from(video: bool, roi: Path | None, perspective: Path | None) -> Camera:
-    from unclump.io.images import read_plane
-    from unclump.regions.camera import Camera
+    from unclump.engines.regions.camera import Camera
+    from unclump.images.readers import read_plane
 
     return Camera(video, *(None if path is None else read_plane(path) for path in (roi, perspective)))

@@ -14,21 +14,21 @@ from unclump.errors import UnclumpError
 from unclump.progress import Progress, on_compiling, silent
 
 if TYPE_CHECKING:
-    from unclump.batch import Row
-    from unclump.regions.model import Model
+    from unclump.engines.regions.model import Model
+    from unclump.pipeline.batch import Row
 
 
 def describe(model: Model, measured: bool) -> None:
     from unclump.display import check_summary
 
-    length = f" ({model.diameter * side:.3g} um)" if (side := model.viewer.pixel_size_um) else ""
+    length = f" ({model.diameter * side:.3g} um)" if (side := model.preprocessor.pixel_size_um) else ""
     click.echo(f"Diameter: {model.diameter:g} px{length}{', measured at the dots' * measured}")
     click.echo(f"Learned from {model.dots:,} dots. {check_summary(model.held_out)}")
 
 
 def report(rows: list[Row], out: Path, remark: str = "") -> None:
     """A batch's total, and then its first failure as an error."""
-    from unclump.batch import total_of
+    from unclump.pipeline.batch import total_of
 
     failed = [row for row in rows if row.error]
     if len(failed) < len(rows):

@@ -23,7 +23,7 @@ from unclump.cli.options import (
 )
 from unclump.cli.output import progress_bar
 from unclump.errors import UnclumpError
-from unclump.reading import AS_STORED, Reading
+from unclump.images.reading import AS_STORED, Reading
 
 
 @click.command()
@@ -84,9 +84,9 @@ def evaluate(
     import json
 
     from unclump import api
-    from unclump.io.companions import load_examples
+    from unclump.io.annotations.sidecars import load_examples
     from unclump.io.folders import find_images
-    from unclump.io.models import load_model
+    from unclump.io.stored.model import load_model
 
     if templates and any((model, bias, video, roi, perspective)):
         raise UnclumpError("give either --template, or a model and its options")
@@ -96,8 +96,8 @@ def evaluate(
     matcher = (
         api.matcher_for(templates, diameter=diameter, reading=reading, among=among, **search) if templates else None
     )
-    habits = taught.habits if (taught := matcher or loaded) else AS_STORED
-    examples = load_examples(images, dots, areas, outlines=outlines, reading=reading, habits=habits)
+    default_reading = taught.default_reading if (taught := matcher or loaded) else AS_STORED
+    examples = load_examples(images, dots, areas, outlines=outlines, reading=reading, default_reading=default_reading)
     biased, camera = loaded and replace(loaded, bias=loaded.bias + bias), camera_from(video, roi, perspective)
     finder = matcher or api.choose_model([one.image for one in examples], biased, diameter, camera)
     with progress_bar() as progress:

@@ -9,11 +9,12 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 
 from unclump.errors import UnclumpError
-from unclump.io.images import is_image
+from unclump.images.readers import is_image
 from unclump.progress import Progress, silent
 
 Paths = str | Path | Iterable[str | Path]
-RUN_FILE, COUNTS = "run.json", "counts.csv"
+RUN_FILE = "run.json"
+COUNTS = "counts.csv"
 RESULT_FOLDERS = ("objects", "overlays", "rois", "geojson", "labels")
 _AFFIXES = re.compile(  # that programs add to an image's name
     r"(?<![^/])CellCounter_|[-_ .](RoiSet|rois?|results|dots|points|(cp_)?masks?|labels?)$", re.IGNORECASE

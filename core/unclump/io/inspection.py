@@ -11,13 +11,13 @@ import numpy as np
 import shapely
 
 from unclump.errors import UnclumpError
-from unclump.image import Image
-from unclump.io import images
-from unclump.io.annotations import Annotations, Mark, Wanted
-from unclump.io.dots import dots_of
-from unclump.io.formats import read_annotations
-from unclump.reading import AS_STORED, Reading
-from unclump.source import Source
+from unclump.images import readers
+from unclump.images.image import Image
+from unclump.images.reading import AS_STORED, Reading
+from unclump.images.source import Source
+from unclump.io.annotations.dots import dots_of
+from unclump.io.annotations.marks import Annotations, Mark, Wanted
+from unclump.io.annotations.readers import read_annotations
 
 Kind = Literal["image", "dots", "outlines"]
 
@@ -30,8 +30,8 @@ def inspect(
     Without a `kind`, a picture is an image, and another file holds dots unless most of its marks are areas.
     """
     path = Path(path)
-    if kind == "image" or (kind is None and images.is_image(path.name)):
-        return _image(images.open_source(path), reading)
+    if kind == "image" or (kind is None and readers.is_image(path.name)):
+        return _image(readers.open_source(path), reading)
     annotations = read_annotations(path, kind or "dots")
     if kind is None:
         areas = np.count_nonzero(shapely.get_dimensions(annotations.shapes))
@@ -46,7 +46,7 @@ def inspect(
     }
     if kind == "dots" and image is None and len(own.by_image) > 1:
         own = own.of(next(name for name, marks in own.by_image.items() if marks or not own.marks))
-    marks = list(own.on(_first(images.open_source(image), reading) if image else None).marks)
+    marks = list(own.on(_first(readers.open_source(image), reading) if image else None).marks)
     names = dots_of(marks, path).classes if kind == "dots" else [mark.name for mark in marks if mark.name]
     about |= {"count": len(marks), "classes": dict(Counter(names or ())) or None}
     about |= {"remarks": _remarks(annotations, own, kind, image is not None)}

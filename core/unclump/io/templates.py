@@ -11,17 +11,17 @@ import msgspec
 import numpy as np
 import shapely
 
-from unclump.contours.template import SMALLEST_SIZE, Template
-from unclump.dots import DEFAULT_CLASS, MAX_CLASSES
+from unclump.data.dots import DEFAULT_CLASS, MAX_CLASSES
+from unclump.data.rings import largest_part, rings_of, smoothed, spaced, to_points
+from unclump.engines.contours.template import SMALLEST_SIZE, Template
 from unclump.errors import UnclumpError
-from unclump.image import Image
-from unclump.io import images
-from unclump.io.annotations import Annotations
-from unclump.io.files import decoding, path_from, write_file
+from unclump.files import decoding, path_from, write_file
+from unclump.images import readers
+from unclump.images.image import Image
+from unclump.images.reading import AS_STORED, Reading
+from unclump.io.annotations.marks import Annotations
+from unclump.io.annotations.readers import MASKS, native, read_annotations, read_document
 from unclump.io.folders import names_of
-from unclump.io.formats import MASKS, native, read_annotations, read_document
-from unclump.reading import AS_STORED, Reading
-from unclump.rings import largest_part, rings_of, smoothed, spaced, to_points
 
 _DRAWING_SIZE = 48.0  # pixels; a drawing in units too small to be pixels is taken to be this large
 _STAIRS = 1.5  # pixels over which the steps of a mask's edge are smoothed
@@ -99,15 +99,19 @@ def _naming(path: Path) -> Iterator[None]:
 
 
 def _stored(stored: native.StoredTemplate, path: Path | None, reading: Reading) -> Template:
-    habits = Reading(stored.channels, stored.stack, stored.pixel_size_um).habits  # which also checks them
-    image = _drawn_on(path, replace(reading, stack=stored.stack or reading.stack), stored.frame or 0, habits)
+    default_reading = Reading(
+        stored.channels, stored.stack, stored.pixel_size_um
+    ).default_reading  # which also checks them
+    image = _drawn_on(path, replace(reading, stack=stored.stack or reading.stack), stored.frame or 0, default_reading)
     name, holes = stored.name or DEFAULT_CLASS, tuple(map(np.array, stored.holes))
     return Template(np.array(stored.outline), image, holes, name, stored.pixel_size_um, stored.to_scale)
 
 
-def _drawn_on(path: Path | None, reading: Reading, frame: int = 0, habits: Reading = AS_STORED) -> Image | None:
+def _drawn_on(
+    path: Path | None, reading: Reading, frame: int = 0, default_reading: Reading = AS_STORED
+) -> Image | None:
     """A pixel size that is given for the images to search is not that image's."""
-    return images.open_image(path, replace(reading, pixel_size_um=None), frame, habits) if path else None
+    return readers.open_image(path, replace(reading, pixel_size_um=None), frame, default_reading) if path else None
 
 
 def _beside(annotations: Annotations, entry: str | None) -> Path | None:
@@ -118,7 +122,7 @@ def _beside(annotations: Annotations, entry: str | None) -> Path | None:
         return next((p for p in (path.parent / named, path.parent / Path(named).name) if p.is_file()), None)
     if path.suffix.lower() in MASKS or not annotations.to_scale:
         return path if annotations.format == "ImageJ ROI" else None
-    twins = [p for p in path.parent.iterdir() if p.stem == path.stem and p.suffix.lower() in images.SUFFIXES]
+    twins = [p for p in path.parent.iterdir() if p.stem == path.stem and p.suffix.lower() in readers.SUFFIXES]
     return twins[0] if len(twins) == 1 else None
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from unclump.compiled import kernel
-from unclump.detections import Detections, Outlines
-from unclump.geometry import Rect, values_at
-from unclump.image import Image
+from unclump.data.detections import Detections, Outlines
+from unclump.data.geometry import Rect, values_at
+from unclump.images.image import Image
 
 
 def visible_outlines(found: Detections) -> Outlines:

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from unclump.detections import Detections
+from unclump.data.detections import Detections
+from unclump.data.units import DENSITY_UNITS, MICROMETRES
 from unclump.errors import UnclumpError
-from unclump.image import Image
+from unclump.images.image import Image
 from unclump.measuring.pixels import mean_values
 from unclump.measuring.rules import Rules
 from unclump.measuring.shapes import Shapes, shapes_of
-from unclump.units import DENSITY_UNITS, MICROMETRES
 
 PERCENTILES = (10, 50, 90)
 _DIGITS = 6  # significant ones, in the tables

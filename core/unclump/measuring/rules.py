@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
+from unclump.data.geometry import Rect
+from unclump.data.units import DENSITY_UNITS, Length
 from unclump.errors import UnclumpError
-from unclump.geometry import Rect
-from unclump.units import DENSITY_UNITS, Length
 
 if TYPE_CHECKING:
     import shapely
@@ -50,7 +50,7 @@ class Rules:
             return None
         import shapely
 
-        from unclump.rings import polygon_of
+        from unclump.data.rings import polygon_of
 
         def union(areas: Areas) -> shapely.Geometry:
             return shapely.union_all([a if isinstance(a, shapely.Geometry) else polygon_of(a) for a in areas])

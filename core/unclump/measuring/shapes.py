@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unclump.compiled import inner, kernel
-from unclump.detections import Outlines
+from unclump.data.detections import Outlines
 
 
 class Shapes(NamedTuple):

@@ -1,4 +1,4 @@
-from . import exchange, finder, learning, results, running
+from . import detectors, exchange, results, running, training
 
-__all__ = ["SUFFIX", "exchange", "finder", "learning", "results", "running"]
+__all__ = ["SUFFIX", "detectors", "exchange", "results", "running", "training"]
 SUFFIX: str

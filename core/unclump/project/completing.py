@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
-from unclump.detections import Detections
+from unclump.data.detections import Detections
 
 _SURE = 0.5  # the score from which a match goes before any weaker one
 

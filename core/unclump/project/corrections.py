@@ -12,37 +12,37 @@ from dataclasses import dataclass, replace
 import numpy as np
 import shapely
 
-from unclump.detections import Detections, Outlines
-from unclump.geometry import DIRECTIONS
-from unclump.project.values import Fix, Point, array_of
+from unclump.data.detections import Detections, Outlines
+from unclump.data.geometry import DIRECTIONS
+from unclump.project.values import Correction, Point, array_of
 
-Fixes = tuple[Fix, ...]
+Corrections = tuple[Correction, ...]
 _REACH = 0.6  # diameters by which an object's centre may move from one model to the next
 _NEIGHBOURS = 2.0  # reaches
 _RIVAL = 2.0  # a neighbour that has lost its object takes one back that is at most this many times as far from it
 
 
 @dataclass(frozen=True, eq=False)
-class Corrected:
+class CorrectedObjects:
     """The objects after the corrections, and the edits that a user can make to them. Each gives the new fixes."""
 
     found: Detections
-    claims: Mapping[Point, Fix]  # by the centre of the object that each stands for
+    claims: Mapping[Point, Correction]  # by the centre of the object that each stands for
     removed: np.ndarray  # the centres of the objects that were taken out
     usual: float  # an object's diameter
 
-    def adding(self, fixes: Fixes, point: Point, kind: int) -> Fixes:
-        return self._with(fixes, [], [Fix(point, _REACH * self.usual, "keep", kind)])
+    def adding(self, fixes: Corrections, point: Point, kind: int) -> Corrections:
+        return self._with(fixes, [], [Correction(point, _REACH * self.usual, "keep", kind)])
 
-    def removing(self, fixes: Fixes, some: Sequence[int]) -> Fixes:
+    def removing(self, fixes: Corrections, some: Sequence[int]) -> Corrections:
         added = self.found.marked("added")
         new = [self._fix(n)._replace(does="remove", to=None) for n in some if not added[n]]
         return self._with(fixes, some, new)
 
-    def classifying(self, fixes: Fixes, some: Sequence[int], kind: int) -> Fixes:
+    def classifying(self, fixes: Corrections, some: Sequence[int], kind: int) -> Corrections:
         return self._with(fixes, some, [self._fix(n)._replace(kind=kind) for n in some])
 
-    def moving(self, fixes: Fixes, some: Sequence[int], by: np.ndarray) -> Fixes:
+    def moving(self, fixes: Corrections, some: Sequence[int], by: np.ndarray) -> Corrections:
         """An object that goes beyond its reach is another one: the old is removed, and the new is added."""
         new, added = [], self.found.marked("added")
         for n in some:
@@ -57,16 +57,16 @@ class Corrected:
         x, y = self.found.centres[index].tolist()
         return x, y
 
-    def _fix(self, index: int) -> Fix:
+    def _fix(self, index: int) -> Correction:
         """One that keeps an object as it is now."""
         claim = self.claims.get(self._centre(index))
         if claim and claim.to:
             return claim
         ring = self.found.outlines.rings(index)[0]
         reach = max(1.0, _REACH * 2 * float(np.sqrt(shapely.Polygon(ring).area / np.pi)))
-        return Fix(self._centre(index), reach, "keep", int(self.found.classes[index]))
+        return Correction(self._centre(index), reach, "keep", int(self.found.classes[index]))
 
-    def _with(self, fixes: Fixes, edited: Iterable[int], new: list[Fix]) -> Fixes:
+    def _with(self, fixes: Corrections, edited: Iterable[int], new: list[Correction]) -> Corrections:
         """The `new` fixes take the place of those of the `edited` objects, and their neighbours are noticed."""
         edited, reaches = set(edited), np.array([fix.reach for fix in new])
         near = _pairs(array_of(fix.at for fix in new), _NEIGHBOURS * reaches, self.found.centres)[1]
@@ -79,11 +79,11 @@ class Corrected:
         return tuple({(fix.at, fix.does == "remove"): fix for fix in both}.values())  # an edit made twice counts once
 
 
-def corrected(found: Detections, fixes: Fixes, frame: int, usual: float) -> Corrected:
+def corrected(found: Detections, fixes: Corrections, frame: int, usual: float) -> CorrectedObjects:
     """A kept object that the engine has not found is added, as a disc that is not measured."""
     claimed, centres, classes = _claimed(found.centres, fixes), found.centres.copy(), found.classes.copy()
-    stays, new = np.ones(len(found), bool), list[Fix]()
-    claims: dict[Point, Fix] = {}
+    stays, new = np.ones(len(found), bool), list[Correction]()
+    claims: dict[Point, Correction] = {}
     for fix, own in zip(fixes, claimed.tolist(), strict=True):
         if own < 0 and fix.does == "keep":
             new.append(claims.setdefault(fix.to or fix.at, fix))
@@ -102,7 +102,7 @@ def corrected(found: Detections, fixes: Fixes, frame: int, usual: float) -> Corr
     discs = Outlines.from_array(points[:, None] + radii[:, None, None] * DIRECTIONS)
     added = Detections.alone(points, discs, np.array([fix.kind for fix in new], int), frame)
     added = replace(added, added=np.ones(len(new), bool), unsized=np.ones(len(new), bool))
-    return Corrected(kept.take(stays).joined(added), claims, found.centres[~stays], usual)
+    return CorrectedObjects(kept.take(stays).joined(added), claims, found.centres[~stays], usual)
 
 
 def _pairs(points: np.ndarray, reaches: np.ndarray, centres: np.ndarray) -> np.ndarray:
@@ -115,7 +115,7 @@ def _pairs(points: np.ndarray, reaches: np.ndarray, centres: np.ndarray) -> np.n
     return np.array([one, near[other]])
 
 
-def _claimed(centres: np.ndarray, fixes: Fixes) -> np.ndarray:
+def _claimed(centres: np.ndarray, fixes: Corrections) -> np.ndarray:
     """The object that each fix stands for, or -1. The closest pairs go first."""
     owners = [*range(len(fixes)), *(n for n, fix in enumerate(fixes) if fix.to)]
     points = array_of([*(fix.at for fix in fixes), *(fix.to for fix in fixes if fix.to)])

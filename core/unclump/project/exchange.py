@@ -12,21 +12,21 @@ from pathlib import Path
 
 import numpy as np
 
-from unclump.dots import Dots, Example
+from unclump.data.dots import Dots, Example
+from unclump.data.rings import plain_rings
 from unclump.errors import UnclumpError
-from unclump.io.companions import Companions, frames_with_marks
-from unclump.io.dots import areas_on, dots_of, write_areas, write_dots
-from unclump.io.models import fingerprint, load_model, save_model
+from unclump.images.reading import Reading
+from unclump.io.annotations.dots import areas_on, dots_of, write_areas, write_dots
+from unclump.io.annotations.sidecars import Sidecars, frames_with_marks
+from unclump.io.stored.model import fingerprint, load_model, save_model
 from unclump.io.templates import read_templates, write_template
 from unclump.progress import Progress, each
 from unclump.project import edits
-from unclump.project.finder import template_of
-from unclump.project.learning import model_of
-from unclump.project.library import Library
-from unclump.project.project import Learned, Origin, Project
-from unclump.project.values import Area, Drawn, Place, points_of
-from unclump.reading import Reading
-from unclump.rings import plain_rings
+from unclump.project.detectors import template_of
+from unclump.project.images import ImageCache
+from unclump.project.project import ModelOrigin, Project, ProjectModel
+from unclump.project.training import model_of
+from unclump.project.values import DottedArea, DrawnTemplate, FrameId, points_of
 
 Edit = Callable[[Project], Project]
 AREAS_FOLDER = "areas"
@@ -38,10 +38,12 @@ def model_from(path: Path) -> Edit:
     digest = fingerprint(model)
 
     def edit(project: Project) -> Project:
-        project, kinds = edits.with_names(_with_habits(project, model.habits), model.class_names)
+        project, kinds = edits.with_names(_with_habits(project, model.default_reading), model.class_names)
         numbered = replace(model, class_names=tuple(str(kinds[name]) for name in model.class_names))
-        origin = Origin(digest + "".join(numbered.class_names), project.lessons, None, model.viewer.pixel_size_um)
-        return replace(project.with_settings(engine="dots"), learned=Learned(numbered, origin))
+        origin = ModelOrigin(
+            digest + "".join(numbered.class_names), project.lessons, None, model.preprocessor.pixel_size_um
+        )
+        return replace(project.with_settings(engine="dots"), learned=ProjectModel(numbered, origin))
 
     return edit
 
@@ -62,16 +64,16 @@ def templates_from(paths: Sequence[Path], reading: Reading) -> Edit:
             place = None
             if one.image and one.image.path:
                 project, (file,) = edits.with_files(project, [Path(one.image.path).resolve()], listed=False)
-                project, place = _with_habits(project, one.image.reading), Place(file, one.image.frame)
+                project, place = _with_habits(project, one.image.reading), FrameId(file, one.image.frame)
             outline, *holes = (points_of(ring) for ring in (one.outline, *one.holes))
-            drawn = Drawn(outline, tuple(holes), kinds[one.name], place, one.pixel_size_um, one.to_scale)
+            drawn = DrawnTemplate(outline, tuple(holes), kinds[one.name], place, one.pixel_size_um, one.to_scale)
             project = edits.with_template(project, drawn)
         return project.with_settings(engine="outline")
 
     return edit
 
 
-def template_files(project: Project, folder: Path) -> dict[Path, Drawn]:
+def template_files(project: Project, folder: Path) -> dict[Path, DrawnTemplate]:
     """Where each template is saved."""
     templates = project.settings.templates
     stems = [re.sub(r"[^\w -]", "_", project.settings.classes[drawn.kind]) for drawn in templates]
@@ -81,24 +83,26 @@ def template_files(project: Project, folder: Path) -> dict[Path, Drawn]:
     }
 
 
-def write_templates(project: Project, library: Library, folder: Path) -> None:
+def write_templates(project: Project, image_cache: ImageCache, folder: Path) -> None:
     for path, drawn in template_files(project, folder).items():
-        write_template(path, replace(template_of(project, library, drawn), name=project.settings.classes[drawn.kind]))
+        write_template(
+            path, replace(template_of(project, image_cache, drawn), name=project.settings.classes[drawn.kind])
+        )
 
 
-def dots_from(project: Project, library: Library, folder: Path, progress: Progress) -> Edit:
+def dots_from(project: Project, image_cache: ImageCache, folder: Path, progress: Progress) -> Edit:
     """Those of each image that has a file there, in place of its own. With no areas, they wait in one that is open."""
     names = project.names()
     paths = {name: project.path(file) for file, name in names.items()}
-    truths, loaded = Companions(folder, "dots", paths), dict[Place, tuple[Dots, tuple[Area, ...]]]()
-    regions = Companions(folder / AREAS_FOLDER, "areas", paths) if (folder / AREAS_FOLDER).is_dir() else None
+    truths, loaded = Sidecars(folder, "dots", paths), dict[FrameId, tuple[Dots, tuple[DottedArea, ...]]]()
+    regions = Sidecars(folder / AREAS_FOLDER, "areas", paths) if (folder / AREAS_FOLDER).is_dir() else None
     for file, name in each(list(names.items()), "Reading the dots", progress):
         if truth := truths.of(name):
             known = regions.of(name) if regions else None
-            for image, marks in frames_with_marks(library.image(project, Place(file)), truth, "dots", name):
+            for image, marks in frames_with_marks(image_cache.image(project, FrameId(file)), truth, "dots", name):
                 rings = plain_rings(areas_on(known, image, name)) if known else [image.rect.ring]
-                areas = tuple(Area(points_of(ring), done=bool(known)) for ring in rings)
-                loaded[Place(file, image.frame)] = Example(image, dots_of(marks, truth.path)).dots, areas
+                areas = tuple(DottedArea(points_of(ring), done=bool(known)) for ring in rings)
+                loaded[FrameId(file, image.frame)] = Example(image, dots_of(marks, truth.path)).dots, areas
     if not loaded:
         raise UnclumpError(f"{folder} has no file of dots that is named like one of the images")
 
@@ -138,7 +142,7 @@ def write_marks(project: Project, folder: Path) -> None:
         write_areas(folder / AREAS_FOLDER / path.relative_to(folder), areas if framed else areas[0])
 
 
-def _with_habits(project: Project, habits: Reading) -> Project:
+def _with_habits(project: Project, default_reading: Reading) -> Project:
     own = project.settings
-    channels = own.channels or (tuple(habits.channels) if habits.channels else None)
-    return project.with_settings(channels=channels, stack=own.stack or habits.stack)
+    channels = own.channels or (tuple(default_reading.channels) if default_reading.channels else None)
+    return project.with_settings(channels=channels, stack=own.stack or default_reading.stack)

@@ -11,20 +11,30 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from unclump.geometry import Rect
+from unclump.data.geometry import Rect
+from unclump.data.units import PixelSize, enlargement, side_of
+from unclump.images.reading import Reading
 from unclump.io.folders import names_of
 from unclump.measuring.rules import Rules
-from unclump.project.values import Drawn, Facts, File, Limits, Place, Settings, Sheet, Value, key_of
-from unclump.reading import Reading
-from unclump.units import PixelSize, enlargement, side_of
+from unclump.project.values import (
+    AreasAndScale,
+    DrawnTemplate,
+    FileInfo,
+    FrameAnnotations,
+    FrameId,
+    Immutable,
+    InputFile,
+    Settings,
+    key_of,
+)
 
 if TYPE_CHECKING:
-    from unclump.regions.model import Model
+    from unclump.engines.regions.model import Model
 
-BLANK, _UNSEEN, _NO_LIMITS = Sheet(), Facts(), Limits()
+BLANK, _UNSEEN, _NO_LIMITS = FrameAnnotations(), FileInfo(), AreasAndScale()
 
 
-class Origin(Value, frozen=True):
+class ModelOrigin(Immutable, frozen=True):
     """Where a project's model came from."""
 
     fingerprint: str
@@ -34,34 +44,34 @@ class Origin(Value, frozen=True):
 
 
 @dataclass(frozen=True, eq=False)
-class Learned:
+class ProjectModel:
     model: Model  # its classes are named by their kinds
-    origin: Origin
+    origin: ModelOrigin
 
 
 @dataclass(frozen=True, eq=False)
 class Project:
     settings: Settings = field(default_factory=Settings)
-    files: Mapping[int, File] = field(default_factory=dict)
-    sheets: Mapping[Place, Sheet] = field(default_factory=dict)
-    facts: Mapping[int, Facts] = field(default_factory=dict)
-    learned: Learned | None = None
+    files: Mapping[int, InputFile] = field(default_factory=dict)
+    sheets: Mapping[FrameId, FrameAnnotations] = field(default_factory=dict)
+    facts: Mapping[int, FileInfo] = field(default_factory=dict)
+    learned: ProjectModel | None = None
 
     def with_settings(self, **changes: Any) -> Project:
         settings = self.settings.but(**changes)
         return self if settings == self.settings else replace(self, settings=settings)
 
-    def with_sheet(self, place: Place, **changes: Any) -> Project:
+    def with_sheet(self, place: FrameId, **changes: Any) -> Project:
         sheet = self.sheet(place).but(**changes)
         return self if sheet == self.sheet(place) else replace(self, sheets={**self.sheets, place: sheet})
 
     def with_file(self, number: int, **changes: Any) -> Project:
         return replace(self, files={**self.files, number: self.files[number].but(**changes)})
 
-    def sheet(self, place: Place) -> Sheet:
+    def sheet(self, place: FrameId) -> FrameAnnotations:
         return self.sheets.get(place, BLANK)
 
-    def about(self, file: int) -> Facts:
+    def about(self, file: int) -> FileInfo:
         return self.facts.get(file, _UNSEEN)
 
     def path(self, file: int) -> Path:
@@ -91,10 +101,10 @@ class Project:
         facts = self.about(file)
         return facts.times * (facts.planes if self.settings.stack == "time" else 1)
 
-    def places(self) -> Iterator[Place]:
-        return (Place(file, frame) for file in self.listed for frame in range(self.frames(file)))
+    def places(self) -> Iterator[FrameId]:
+        return (FrameId(file, frame) for file in self.listed for frame in range(self.frames(file)))
 
-    def holds(self, place: Place) -> bool:
+    def holds(self, place: FrameId) -> bool:
         return place.file in self.files and self.files[place.file].listed and place.frame < self.frames(place.file)
 
     def pixel_size(self, file: int | None) -> PixelSize | None:
@@ -109,7 +119,7 @@ class Project:
         return enlargement(side_of(self.pixel_size(since)), self.pixel_size(file))
 
     @property
-    def habits(self) -> Reading:
+    def default_reading(self) -> Reading:
         return Reading(self.settings.channels, self.settings.stack)
 
     @property
@@ -125,17 +135,17 @@ class Project:
         return Rules(include or None, exclude, settings.min_size, settings.max_size, settings.border, settings.unit)
 
     @cached_property
-    def teachers(self) -> list[Place]:
+    def teachers(self) -> list[FrameId]:
         """The images that have an area that is done, if any such area holds a dot."""
         places = sorted(place for place, sheet in self.sheets.items() if sheet.lesson and self.holds(place))
         return places if any(self.sheets[place].taught.any() for place in places) else []
 
-    def done_areas(self, place: Place) -> list[np.ndarray]:
+    def done_areas(self, place: FrameId) -> list[np.ndarray]:
         """Without the parts in which nothing counts, where nobody would think of dotting."""
         rings = [np.array(area.ring) for area in self.sheet(place).areas if area.done]
         if (region := self.rules(place.file).region(Rect(0, 0, *self.about(place.file).size).grown(1), None)) is None:
             return rings
-        from unclump.rings import plain_rings, polygon_of
+        from unclump.data.rings import plain_rings, polygon_of
 
         pairs = ((ring, polygon_of(ring)) for ring in rings)
         return [part for ring, own in pairs for part in ([ring] if region.covers(own) else plain_rings([own & region]))]
@@ -160,17 +170,17 @@ class Project:
         return bool(self.lessons) and (self.learned is None or self.learned.origin.lessons != self.lessons)
 
     @property
-    def in_use(self) -> Learned | None:
+    def in_use(self) -> ProjectModel | None:
         """A model whose dots have all gone is not. One that is out of date is, until the next is ready."""
         return self.learned if self.learned and (self.lessons or self.learned.origin.lessons == "") else None
 
     @property
-    def templates(self) -> list[Drawn]:
+    def templates(self) -> list[DrawnTemplate]:
         """Those that take part."""
         active = self.settings.engine == "outline" or self.settings.complete
         return [drawn for drawn in self.settings.templates if drawn.used and active]
 
-    def drawn_at(self, drawn: Drawn) -> float | None:
+    def drawn_at(self, drawn: DrawnTemplate) -> float | None:
         """The pixel size at which a template was drawn."""
         return side_of(self.pixel_size(drawn.place.file)) if drawn.place else drawn.pixel_size_um
 

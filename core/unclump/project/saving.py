@@ -9,40 +9,42 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from unclump.errors import UnclumpError
-from unclump.io.files import decoding, draft_for, path_from
-from unclump.io.packing import pack, unpack
+from unclump.files import decoding, draft_for, path_from
+from unclump.images.reading import Reading
+from unclump.images.source import MAX_FRAMES
+from unclump.io.stored.packing import pack, unpack
 from unclump.measuring.rules import Rules
-from unclump.project.project import BLANK, Learned, Origin, Project
-from unclump.project.store import Store
-from unclump.project.values import Facts, File, Place, Settings, Sheet
-from unclump.reading import Reading
-from unclump.source import MAX_FRAMES
+from unclump.project.database import ProjectDatabase
+from unclump.project.project import BLANK, ModelOrigin, Project, ProjectModel
+from unclump.project.values import FileInfo, FrameAnnotations, FrameId, InputFile, Settings
 
 T = TypeVar("T")
 WORK, RESULTS = "work/", "results/"  # the user's own, and what can be found again
 
 
-def load(store: Store) -> Project:
-    parts, folder = store.under(WORK), store.path.resolve().parent
+def load(database: ProjectDatabase) -> Project:
+    parts, folder = database.under(WORK), database.path.resolve().parent
 
     def group(name: str, form: type[T]) -> dict[tuple[int, ...], T]:
         own = ((part.split("/")[2:], content) for part, content in parts.items() if part.startswith(f"{WORK}{name}/"))
         return dict(sorted((tuple(map(int, numbers)), unpack(content, form)) for numbers, content in own))
 
-    with decoding(store.path, "an Unclump project"):
+    with decoding(database.path, "an Unclump project"):
         learned = None
         if model := parts.get(f"{WORK}model"):
-            from unclump.io.models import read_model
+            from unclump.io.stored.model import read_model
 
-            learned = Learned(read_model(store.path, io.BytesIO(model)), unpack(parts[f"{WORK}origin"], Origin))
+            learned = ProjectModel(
+                read_model(database.path, io.BytesIO(model)), unpack(parts[f"{WORK}origin"], ModelOrigin)
+            )
         project = Project(
             unpack(parts[f"{WORK}settings"], Settings),
             {
                 number: file.but(path=os.path.normpath(os.path.join(bytes(folder), file.path)))  # noqa: PTH118
-                for (number,), file in group("file", File).items()
+                for (number,), file in group("file", InputFile).items()
             },
-            {Place(*numbers): sheet for numbers, sheet in group("sheet", Sheet).items()},
-            {number: facts for (number,), facts in group("facts", Facts).items()},
+            {FrameId(*numbers): sheet for numbers, sheet in group("sheet", FrameAnnotations).items()},
+            {number: facts for (number,), facts in group("facts", FileInfo).items()},
             learned,
         )
         _check(project)
@@ -67,9 +69,9 @@ def _check(project: Project) -> None:
         raise ValueError(error) from error
 
 
-def save(store: Store, project: Project, saved: Project | None) -> None:
+def save(database: ProjectDatabase, project: Project, saved: Project | None) -> None:
     """Write what differs from the project that was `saved` there before, if one was."""
-    before, folder = saved or Project(), store.path.resolve().parent
+    before, folder = saved or Project(), database.path.resolve().parent
     parts: dict[str, Any] = {} if saved and project.settings is saved.settings else {"settings": project.settings}
     for number in _changed(project.files, before.files):
         file = project.files.get(number)
@@ -79,24 +81,24 @@ def save(store: Store, project: Project, saved: Project | None) -> None:
         parts[f"sheet/{place.file}/{place.frame}"] = None if project.sheet(place) == BLANK else project.sheets[place]
     packed = {name: None if part is None else pack(part) for name, part in parts.items()}
     if (learned := project.learned) is not before.learned:
-        from unclump.io.models import model_bytes
+        from unclump.io.stored.model import model_bytes
 
         packed["model"], packed["origin"] = (
             (model_bytes(learned.model), pack(learned.origin)) if learned else (None, None)
         )
-    store.put({WORK + name: content for name, content in packed.items()})
-    store.commit()
+    database.put({WORK + name: content for name, content in packed.items()})
+    database.commit()
 
 
-def save_as(store: Store, project: Project, path: Path) -> None:
+def save_as(database: ProjectDatabase, project: Project, path: Path) -> None:
     """Write it whole in a new file, with the results that can still be read, and let the store go on there."""
     draft = draft_for(path)
     try:
-        with closing(Store(draft, new=True)) as copy:
+        with closing(ProjectDatabase(draft, new=True)) as copy:
             save(copy, project, None)
-            for number, name in enumerate(_result_names(store)):
+            for number, name in enumerate(_result_names(database)):
                 with suppress(UnclumpError):
-                    copy.put({name: store.get(name)})
+                    copy.put({name: database.get(name)})
                 if not number % 256:
                     copy.commit()
             copy.commit()
@@ -109,12 +111,12 @@ def save_as(store: Store, project: Project, path: Path) -> None:
     finally:
         with suppress(OSError):
             draft.unlink()
-    store.follow(Store(path))
+    database.follow(ProjectDatabase(path))
 
 
-def _result_names(store: Store) -> list[str]:
+def _result_names(database: ProjectDatabase) -> list[str]:
     try:
-        return store.names(RESULTS)
+        return database.names(RESULTS)
     except UnclumpError:
         return []
 

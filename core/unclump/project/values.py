@@ -13,11 +13,11 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 import msgspec
 import numpy as np
 
-from unclump.dots import DEFAULT_CLASS, MAX_CLASSES
-from unclump.geometry import covered
-from unclump.image import MAX_PIXELS
-from unclump.io.files import Stamp
-from unclump.source import MAX_FRAMES
+from unclump.data.dots import DEFAULT_CLASS, MAX_CLASSES
+from unclump.data.geometry import covered
+from unclump.files import Stamp
+from unclump.images.image import MAX_PIXELS
+from unclump.images.source import MAX_FRAMES
 
 _Number = Annotated[float, msgspec.Meta(gt=-1e12, lt=1e12)]
 _Positive = Annotated[float, msgspec.Meta(gt=0, lt=1e12)]
@@ -45,7 +45,7 @@ def without(items: tuple[Any, ...], gone: Collection[int]) -> tuple[Any, ...]:
     return tuple(item for n, item in enumerate(items) if n not in gone)
 
 
-class Value(msgspec.Struct, frozen=True, dict=True):
+class Immutable(msgspec.Struct, frozen=True, dict=True):
     def but(self, **changes: Any) -> Self:
         return msgspec.structs.replace(self, **changes)
 
@@ -54,7 +54,7 @@ class Value(msgspec.Struct, frozen=True, dict=True):
         return key_of(self)
 
 
-class Place(NamedTuple):
+class FrameId(NamedTuple):
     """One image: a file of the project, by its number, and a frame of that."""
 
     file: int
@@ -67,12 +67,12 @@ class Dot(NamedTuple):
     kind: Kind = 0
 
 
-class Area(Value, frozen=True):
+class DottedArea(Immutable, frozen=True):
     ring: Ring
     done: bool = False  # every object in it has a dot
 
 
-class Fix(NamedTuple):
+class Correction(NamedTuple):
     """One correction. It stands for whatever object an engine finds within reach of it."""
 
     at: Point
@@ -82,20 +82,20 @@ class Fix(NamedTuple):
     to: Point | None = None  # where that has been moved
 
 
-class Checked(Value, frozen=True):
+class CheckedObjects(Immutable, frozen=True):
     """An image's objects as they stood when the user vouched for them."""
 
     finding: bytes  # a packed Finding
     found: int  # before the corrections
 
 
-class Sheet(Value, frozen=True):
+class FrameAnnotations(Immutable, frozen=True):
     """The user's marks on one image."""
 
     dots: tuple[Dot, ...] = ()
-    areas: tuple[Area, ...] = ()
-    fixes: tuple[Fix, ...] = ()
-    checked: Checked | None = None
+    areas: tuple[DottedArea, ...] = ()
+    fixes: tuple[Correction, ...] = ()
+    checked: CheckedObjects | None = None
 
     @cached_property
     def table(self) -> np.ndarray:
@@ -124,7 +124,7 @@ class Sheet(Value, frozen=True):
         return self.checked.key if self.checked else key_of(self.fixes)
 
 
-class Limits(Value, frozen=True):
+class AreasAndScale(Immutable, frozen=True):
     """Where objects count, and how large a pixel is: for one file, or for all."""
 
     include: tuple[Ring, ...] = ()
@@ -132,13 +132,13 @@ class Limits(Value, frozen=True):
     pixel_size_um: _Positive | None = None
 
 
-class File(Value, frozen=True):
+class InputFile(Immutable, frozen=True):
     path: bytes  # as the system spells it, which need not be Unicode
-    limits: Limits = Limits()
+    limits: AreasAndScale = AreasAndScale()
     listed: bool = True  # or else it is kept only for a template that was drawn on it
 
 
-class Facts(Value, frozen=True):
+class FileInfo(Immutable, frozen=True):
     """What was last seen of a file. One that has gone keeps its facts, and gains an error."""
 
     stamp: Stamp | None = None
@@ -152,19 +152,19 @@ class Facts(Value, frozen=True):
     changed: bool = False  # since it was added, and the user has not yet seen that
 
 
-class Drawn(Value, frozen=True):
+class DrawnTemplate(Immutable, frozen=True):
     """A template."""
 
     outline: Ring
     holes: tuple[Ring, ...] = ()
     kind: Kind = 0
-    place: Place | None = None  # of the image that it was drawn on
+    place: FrameId | None = None  # of the image that it was drawn on
     pixel_size_um: _Positive | None = None  # of one that has no image
     to_scale: bool = True
     used: bool = True
 
 
-class Span(Value, frozen=True):
+class SizeLine(Immutable, frozen=True):
     """A line across one object."""
 
     start: Point
@@ -180,7 +180,7 @@ class Span(Value, frozen=True):
         return np.mean([self.start, self.end], 0)
 
 
-class Settings(Value, frozen=True):
+class Settings(Immutable, frozen=True):
     """What holds for every image."""
 
     engine: Literal["dots", "outline"] = "dots"
@@ -190,18 +190,18 @@ class Settings(Value, frozen=True):
     stack: int | str | None = None
     keep_data_bar: bool = False
 
-    size: Span | None = None  # of a typical object; with a perspective, of a near one
-    far: Span | None = None
+    size: SizeLine | None = None  # of a typical object; with a perspective, of a near one
+    far: SizeLine | None = None
     fixed_camera: bool = False
     complete: bool = False  # the templates give whole outlines to what the dots find
 
-    templates: tuple[Drawn, ...] = ()
+    templates: tuple[DrawnTemplate, ...] = ()
     scale: tuple[float, float] | None = None
     angle: tuple[float, float] = (-180.0, 180.0)
     mirror: bool = True
     min_score: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.5
 
-    limits: Limits = Limits()
+    limits: AreasAndScale = AreasAndScale()
     min_size: str | None = None
     max_size: str | None = None
     border: Literal["count", "measure", "drop"] = "count"

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from unclump.geometry import Rect
+from unclump.data.geometry import Rect
 from unclump.simulate.layout import field
 from unclump.simulate.style import Style
 

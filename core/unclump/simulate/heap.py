@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from unclump.geometry import Rect
-from unclump.rings import mask_of, rect_around, zoomed
+from unclump.data.geometry import Rect
+from unclump.data.rings import mask_of, rect_around, zoomed
 
 _CELLS = 20  # across a typical object, on the map of what is taken
 _TRIES = 4

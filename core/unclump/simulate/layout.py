@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from unclump.geometry import Rect, values_at
+from unclump.data.geometry import Rect, values_at
 from unclump.simulate.style import Style
 
 _ANGLES = np.linspace(-np.pi, np.pi, 65)

@@ -7,8 +7,8 @@ import string
 import cv2
 import numpy as np
 
-from unclump.geometry import Rect
-from unclump.rings import mask_of, rect_around, to_points, zoomed
+from unclump.data.geometry import Rect
+from unclump.data.rings import mask_of, rect_around, to_points, zoomed
 from unclump.simulate.layout import field
 from unclump.simulate.look import Look
 from unclump.simulate.painter import Painter

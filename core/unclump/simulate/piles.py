@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from unclump.geometry import Rect, values_at
-from unclump.rings import mask_of, to_points
+from unclump.data.geometry import Rect, values_at
+from unclump.data.rings import mask_of, to_points
 from unclump.simulate.backdrop import backdrop
 from unclump.simulate.heap import Heap, Throw
 from unclump.simulate.look import Look, Optics

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import shapely
 
-from unclump.rings import largest_part, region_of, rings_of, spaced, to_points
+from unclump.data.rings import largest_part, region_of, rings_of, spaced, to_points
 
 _TURN = np.exp(2j * np.pi * np.arange(48) / 48)
 _STEP = 0.025  # between the points of a shape of unit area

@@ -80,10 +80,10 @@ class Gestures(QObject):
             session.set(display=session.display._replace(hidden=down))
 
     def _pointer(self, event: QMouseEvent) -> Pointer:
-        view, picture = self._canvas.view, self._canvas.picture
-        assert picture
+        view, pyramid = self._canvas.view, self._canvas.pyramid
+        assert pyramid
         point, shift = view.to_image(_at(event)), bool(event.modifiers() & _Modifier.ShiftModifier)
-        within = point.clip(-0.5, np.subtract(picture.rect[2:], 0.5))
+        within = point.clip(-0.5, np.subtract(pyramid.rect[2:], 0.5))
         return Pointer(within, 1 / view.zoom, shift, bool((within == point).all()))
 
     def _press(self, event: QMouseEvent) -> None:

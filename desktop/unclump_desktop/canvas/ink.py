@@ -11,8 +11,8 @@ import numpy as np
 from PySide6.QtCore import QByteArray, QDataStream, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPainterPath, QPen, QPixmap
 
+from unclump.data.geometry import Rect
 from unclump.display import Colour
-from unclump.geometry import Rect
 
 BLACK, WHITE, AMBER, GREY = (0, 0, 0), (255, 255, 255), (255, 196, 40), (165, 172, 182)
 HAIRLINE = 0.0  # many times faster than any other width

@@ -5,12 +5,12 @@ from __future__ import annotations
 import numpy as np
 from PySide6.QtGui import QColor
 
-from unclump.geometry import Rect
+from unclump.data.geometry import Rect
 from unclump.project.project import Project
-from unclump.project.values import Drawn, Place, Settings, Sheet, Span, array_of
+from unclump.project.values import DrawnTemplate, FrameAnnotations, FrameId, Settings, SizeLine, array_of
 from unclump_desktop.canvas.ink import AMBER, GREY, WHITE, Ink
 from unclump_desktop.canvas.objects import CIRCLE, colour_of
-from unclump_desktop.state.session import Session, Step, Tool
+from unclump_desktop.state.session import Session, Step, ToolId
 from unclump_desktop.state.words import figure
 
 DONE, INCLUDED, EXCLUDED = (90, 230, 140), (110, 190, 255), (255, 110, 110)
@@ -35,7 +35,7 @@ def draw_marks(ink: Ink, session: Session, frame: Rect, data_bar: Rect | None) -
     if session.by_dots:
         far = settings.far if settings.fixed_camera else None
         for span, name in ((settings.size, "near " * bool(far)), (far, "far ")):
-            if span and span.file == place.file and session.tool is not Tool.DOTS:
+            if span and span.file == place.file and session.tool is not ToolId.DOTS:
                 draw_span(ink, span, name)
         _draw_sheet(ink, session.sheet, session.picked, len(settings.classes))
         return
@@ -47,14 +47,14 @@ def draw_marks(ink: Ink, session: Session, frame: Rect, data_bar: Rect | None) -
         _draw_ranges(ink, outline if chosen.place else outline - outline.mean(0) + frame.ring.mean(0), settings)
 
 
-def draw_span(ink: Ink, span: Span, name: str = "") -> None:
+def draw_span(ink: Ink, span: SizeLine, name: str = "") -> None:
     ends = array_of([span.start, span.end])
     ink.line(ends, AMBER)
     ink.dots(ends, AMBER, 3)
     ink.label(ends[ends[:, 0].argmax()], f"{name}{figure(span.length, 2)} px", AMBER, (6, -9))
 
 
-def _draw_limits(ink: Ink, project: Project, place: Place, frame: Rect, data_bar: Rect | None) -> None:
+def _draw_limits(ink: Ink, project: Project, place: FrameId, frame: Rect, data_bar: Rect | None) -> None:
     rules = project.rules(place.file)
     if data_bar:
         ink.fill([frame._replace(top=data_bar.top).ring], QColor(0, 0, 0, 60))
@@ -69,7 +69,7 @@ def _draw_limits(ink: Ink, project: Project, place: Place, frame: Rect, data_bar
                 ink.line(ring, colour, closed=True)
 
 
-def _draw_sheet(ink: Ink, sheet: Sheet, picked: np.ndarray, classes: int) -> None:
+def _draw_sheet(ink: Ink, sheet: FrameAnnotations, picked: np.ndarray, classes: int) -> None:
     for area in sheet.areas:
         ring, colour = array_of(area.ring), DONE if area.done else AMBER
         ink.line(ring, colour, closed=True, dashed=not area.done)
@@ -81,7 +81,7 @@ def _draw_sheet(ink: Ink, sheet: Sheet, picked: np.ndarray, classes: int) -> Non
     ink.signs(points[picked], 8 * CIRCLE, AMBER, 2)
 
 
-def _draw_template(ink: Ink, drawn: Drawn, settings: Settings, chosen: bool) -> None:
+def _draw_template(ink: Ink, drawn: DrawnTemplate, settings: Settings, chosen: bool) -> None:
     colour, outline = AMBER if drawn.used else GREY, array_of(drawn.outline)
     for ring in map(array_of, (drawn.outline, *drawn.holes)):
         ink.line(ring, colour, closed=True)

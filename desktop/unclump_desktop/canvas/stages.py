@@ -8,16 +8,16 @@ import cv2
 import numpy as np
 from PySide6.QtGui import QColor
 
-from unclump.detections import Detections
+from unclump.data.detections import Detections
+from unclump.data.geometry import Rect, values_at
 from unclump.display import TUPLE_COLOURS, shades_of
-from unclump.geometry import Rect, values_at
 from unclump_desktop.canvas.ink import GREY, HAIRLINE, WHITE, Ink, image_of
 from unclump_desktop.canvas.objects import CIRCLE, runs
 from unclump_desktop.state.session import Explained, Stage
 
 if TYPE_CHECKING:
-    from unclump.contours.stages import Stages
-    from unclump.regions.stages import RegionStages
+    from unclump.engines.contours.stages import MatchStages
+    from unclump.engines.regions.stages import RegionStages
 
 _VEIL = QColor(0, 0, 0, 130)  # over the image, so that thin lines stand out
 _BLUE, _YELLOW = TUPLE_COLOURS[1], TUPLE_COLOURS[3]
@@ -81,7 +81,7 @@ def _borders(labels: np.ndarray) -> np.ndarray:
     return lower
 
 
-def _draw_curvelets(ink: Ink, stage: Stage, stages: Stages, matches: Detections) -> None:
+def _draw_curvelets(ink: Ink, stage: Stage, stages: MatchStages, matches: Detections) -> None:
     labels = stages.voted if stage is Stage.VOTES else np.arange(len(stages.voted))
     shades = np.where(labels < 0, -1, labels % len(TUPLE_COLOURS))
     if stage is Stage.PARTITION:

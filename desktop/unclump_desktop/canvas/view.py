@@ -10,13 +10,13 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPalette, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from unclump.display import scale_bar
-from unclump_desktop.canvas.backing import Backing
 from unclump_desktop.canvas.ink import WHITE, Ink, lettering
+from unclump_desktop.canvas.layers import LayerCache
 from unclump_desktop.canvas.marks import draw_marks, key_of_marks
-from unclump_desktop.canvas.objects import Objects
+from unclump_desktop.canvas.objects import ObjectLayer
 from unclump_desktop.canvas.stages import draw_stage
 from unclump_desktop.canvas.viewport import Viewport
-from unclump_desktop.state.picture import Picture
+from unclump_desktop.state.pyramid import Pyramid
 from unclump_desktop.state.session import Session, Stage, Step
 
 _STALE = 0.5  # the opacity of a result that is being found again
@@ -31,25 +31,25 @@ class Canvas(QWidget):
         super().__init__()
         self.session, self.view, self.bare = session, view, bare
         self.sketch: Callable[[Ink], None] = lambda ink: None  # what a tool is drawing
-        self._backings = {name: Backing() for name in ("picture", "objects", "marks", "selection")}
-        self._objects: Objects | None = None
+        self._backings = {name: LayerCache() for name in ("picture", "objects", "marks", "selection")}
+        self._objects: ObjectLayer | None = None
         self.setMinimumSize(200, 150)
         view.changed.connect(self.update)
 
     @property
-    def picture(self) -> Picture | None:
+    def pyramid(self) -> Pyramid | None:
         """Another frame of the same file stays until the one that is wanted has been read."""
-        session, picture = self.session, self.session.picture
-        same = picture and session.place and picture.place.file == session.place.file
-        return picture if same and not (session.facts.error or "loading" in session.troubles) else None
+        session, pyramid = self.session, self.session.pyramid
+        same = pyramid and session.place and pyramid.place.file == session.place.file
+        return pyramid if same and not (session.facts.error or "loading" in session.troubles) else None
 
     @property
     def ready(self) -> bool:
-        return bool(self.picture and self.picture.place == self.session.place)
+        return bool(self.pyramid and self.pyramid.place == self.session.place)
 
     def refresh(self) -> None:
-        if self.picture:
-            self.view.show_image(self.picture.rect)
+        if self.pyramid:
+            self.view.show_image(self.pyramid.rect)
         self.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -59,10 +59,10 @@ class Canvas(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), self.palette().color(QPalette.ColorRole.Dark))
-            if picture := self.picture:
-                self._paint(painter, picture)
+            if pyramid := self.pyramid:
+                self._paint(painter, pyramid)
 
-    def _paint(self, painter: QPainter, picture: Picture) -> None:
+    def _paint(self, painter: QPainter, pyramid: Pyramid) -> None:
         session, display, ratio = self.session, self.session.display, self.devicePixelRatioF()
 
         def layer(name: str, key: object, draw: Callable[[Ink], None], opacity: float = 1.0) -> None:
@@ -70,22 +70,22 @@ class Canvas(QWidget):
             painter.drawPixmap(0, 0, self._backings[name].drawn(key, draw, self.view, self.size(), ratio))
 
         def pixels(ink: Ink) -> None:
-            level = picture.level_for(ink.zoom * ratio)
+            level = pyramid.level_for(ink.zoom * ratio)
             ink.plane(
-                level.shape, picture.rect, lambda part: picture.coloured(level[part.slices], display), ink.zoom < _CRISP
+                level.shape, pyramid.rect, lambda part: pyramid.coloured(level[part.slices], display), ink.zoom < _CRISP
             )
 
-        layer("picture", (picture, display.black, display.white, display.channel), pixels)
+        layer("picture", (pyramid, display.black, display.white, display.channel), pixels)
         if self.ready and not (self.bare or display.hidden):
             if session.outcome is not (self._objects and self._objects.outcome):
-                self._objects = Objects(session.outcome) if session.outcome else None
+                self._objects = ObjectLayer(session.outcome) if session.outcome else None
             objects, selection, centres = self._objects, session.selection, session.step is not Step.TEACH
             key = objects, session.stage, session.explained, centres
             opacity = display.opacity * (1.0 if session.fresh else _STALE)
-            layer("objects", key, lambda ink: self._draw_result(ink, picture, centres), opacity)
+            layer("objects", key, lambda ink: self._draw_result(ink, pyramid, centres), opacity)
             if session.stage is Stage.RESULT:
                 layer(
-                    "marks", key_of_marks(session), lambda ink: draw_marks(ink, session, picture.rect, picture.data_bar)
+                    "marks", key_of_marks(session), lambda ink: draw_marks(ink, session, pyramid.rect, pyramid.data_bar)
                 )
             if objects and len(selection):
                 layer("selection", (objects, selection.tobytes()), lambda ink: objects.draw_selection(ink, selection))
@@ -93,23 +93,23 @@ class Canvas(QWidget):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if self.ready:
             self.sketch(Ink(painter, self.view.zoom, self.view.shift, QRectF(self.rect()), ratio))
-        self._draw_scale_bar(painter, picture, ratio)
+        self._draw_scale_bar(painter, pyramid, ratio)
 
-    def _draw_result(self, ink: Ink, picture: Picture, centres: bool) -> None:
+    def _draw_result(self, ink: Ink, pyramid: Pyramid, centres: bool) -> None:
         session, objects = self.session, self._objects
         if objects and session.stage is Stage.RESULT:
             objects.draw(ink, centres)
         elif objects and session.stage is Stage.CENTRES:
             objects.draw_centres(ink)
         elif session.explained and session.stage not in (Stage.RESULT, Stage.CENTRES):
-            draw_stage(ink, session.stage, session.explained, objects.found if objects else None, picture.rect)
+            draw_stage(ink, session.stage, session.explained, objects.found if objects else None, pyramid.rect)
 
-    def _draw_scale_bar(self, painter: QPainter, picture: Picture, ratio: float) -> None:
-        pixels, text = scale_bar(_BAR / self.view.zoom, self.session.project.pixel_size(picture.place.file))
+    def _draw_scale_bar(self, painter: QPainter, pyramid: Pyramid, ratio: float) -> None:
+        pixels, text = scale_bar(_BAR / self.view.zoom, self.session.project.pixel_size(pyramid.place.file))
         length, words = pixels * self.view.zoom, lettering(text, WHITE, ratio)
-        right, bottom = np.minimum(self.view.to_screen(picture.rect.ring[2]), [self.width(), self.height()]) - 12
-        if picture.data_bar:
-            bottom = min(bottom, self.view.to_screen(picture.data_bar.corner)[1] - 12)
+        right, bottom = np.minimum(self.view.to_screen(pyramid.rect.ring[2]), [self.width(), self.height()]) - 12
+        if pyramid.data_bar:
+            bottom = min(bottom, self.view.to_screen(pyramid.data_bar.corner)[1] - 12)
         painter.fillRect(QRectF(right - length - 1, bottom - 5, length + 2, 6), QColor(0, 0, 0, 200))
         painter.fillRect(QRectF(right - length, bottom - 4, length, 4), QColor(*WHITE))
         painter.drawPixmap(QPointF(round(right - words.width() / ratio + 2), round(bottom - 24)), words)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from unclump.geometry import Rect
+from unclump.data.geometry import Rect
 
 _MARGIN = 12  # screen pixels around a fitted image
 _CLOSEST, _FARTHEST = 64.0, 0.5  # screen pixels to one of the image's; and the share of the zoom that fits

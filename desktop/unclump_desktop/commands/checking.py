@@ -8,11 +8,11 @@ import numpy as np
 from PySide6.QtGui import QKeySequence
 
 from unclump.project import edits
-from unclump.project.ledger import State
-from unclump.project.values import Place
+from unclump.project.ledger import RunState
+from unclump.project.values import FrameId
 from unclump_desktop import dialogs
 from unclump_desktop.commands import ENTER
-from unclump_desktop.state.session import Step, Tool
+from unclump_desktop.state.session import Step, ToolId
 from unclump_desktop.state.words import counted
 from unclump_desktop.tools.correcting import correct
 
@@ -23,11 +23,11 @@ _DOUBTFUL = 0.1  # the chance that a clump's count is wrong
 _FILLS = 0.22  # of the view
 
 
-class Checking:
+class CheckCommands:
     def __init__(self, window: Window) -> None:
         self.document, self.session, self.view = window.document, window.document.session, window.view
-        self._clumps: set[tuple[Place, float, float]] = set()  # the centres of those that have been shown
-        self._images: set[Place] = set()
+        self._clumps: set[tuple[FrameId, float, float]] = set()  # the centres of those that have been shown
+        self._images: set[FrameId] = set()
         session, add = self.session, window.commands.add
         add(
             "delete",
@@ -116,13 +116,13 @@ class Checking:
         self._clumps.add(keys[left[0]])
         members = np.flatnonzero(found.clumps == order[left[0]])
         self.view.frame(np.append(outcome.boxes[members, :2].min(0), outcome.boxes[members, 2:].max(0)), _FILLS)
-        session.set(step=Step.CHECK, tool=Tool.CORRECT, selection=members)
+        session.set(step=Step.CHECK, tool=ToolId.CORRECT, selection=members)
         sure, more = 1 - doubts[order[left[0]]], counted(len(left) - 1, "more clump")
         session.tell(f"It counts {len(members)} here, and is {sure:.0%} sure. N goes on: {more} to look at.")
 
     def _next_image(self) -> None:
         session = self.session
-        doubts = {e.place: e.tally.doubt for e in session.overview.entries if e.state is State.DONE and e.tally}
+        doubts = {e.place: e.tally.doubt for e in session.overview.entries if e.state is RunState.DONE and e.tally}
         if session.place:
             self._images.add(session.place)
         if not (left := [place for place in doubts if place not in self._images]):
@@ -135,8 +135,8 @@ class Checking:
 
     def _can_check(self) -> bool:
         """Only what is on show, with every correction in it, may be frozen."""
-        session, lanes = self.session, self.document.lanes
-        current = session.outcome and session.fresh and not (lanes["reviewing"].job or lanes["searching"].job)
+        session, workers = self.session, self.document.workers
+        current = session.outcome and session.fresh and not (workers["reviewing"].job or workers["searching"].job)
         return bool(session.step is Step.CHECK and current and not session.sheet.checked)
 
     def _check(self) -> None:

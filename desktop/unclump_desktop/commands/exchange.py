@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 MODEL, TEMPLATES = ".unclump", (".json", ".geojson", ".svg", ".roi", ".zip")
 
 
-class Exchange:
+class ExchangeCommands:
     def __init__(self, window: Window) -> None:
         self.window, self.document, self.session = window, window.document, window.document.session
         session, add = self.session, partial(window.commands.add, when=lambda: self.session.place)
@@ -45,7 +45,8 @@ class Exchange:
 
     def take_templates(self, paths: Sequence[Path]) -> None:
         self._take_in(
-            "importing templates", lambda project, job: unclump.project.exchange.templates_from(paths, project.habits)
+            "importing templates",
+            lambda project, job: unclump.project.exchange.templates_from(paths, project.default_reading),
         )
 
     def _import_templates(self) -> None:
@@ -53,11 +54,11 @@ class Exchange:
             self.take_templates(paths)
 
     def _import_dots(self) -> None:
-        library = self.document.pipeline.library
+        image_cache = self.document.updater.image_cache
         if folder := dialogs.choose_folder(self.window, "Import a folder of dots", self.window.files.folder):
             self._take_in(
                 "importing dots",
-                lambda project, job: unclump.project.exchange.dots_from(project, library, folder, job.progress),
+                lambda project, job: unclump.project.exchange.dots_from(project, image_cache, folder, job.progress),
             )
 
     def _export_model(self) -> None:
@@ -67,11 +68,11 @@ class Exchange:
             self._write(path, (), lambda project: unclump.project.exchange.write_model(project, path))
 
     def _export_templates(self) -> None:
-        library = self.document.pipeline.library
+        image_cache = self.document.updater.image_cache
         if folder := dialogs.choose_folder(self.window, "Export the templates into a folder", self.window.files.folder):
             files = unclump.project.exchange.template_files(self.session.project, folder)
             self._write(
-                folder, files, lambda project: unclump.project.exchange.write_templates(project, library, folder)
+                folder, files, lambda project: unclump.project.exchange.write_templates(project, image_cache, folder)
             )
 
     def _export_dots(self) -> None:

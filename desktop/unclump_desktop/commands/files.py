@@ -12,10 +12,10 @@ from unclump.errors import UnclumpError
 from unclump.io.folders import find_images
 from unclump.progress import Progress
 from unclump.project import SUFFIX, edits
-from unclump.project.custody import Custody, home
-from unclump.project.library import whereabouts
+from unclump.project.file import ProjectFile, home
+from unclump.project.images import locate_missing
 from unclump.project.project import Project
-from unclump.project.values import Place
+from unclump.project.values import FrameId
 from unclump_desktop import dialogs
 from unclump_desktop.commands.exchange import MODEL, TEMPLATES
 from unclump_desktop.state.preferences import remember
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 _Key = QKeySequence.StandardKey
 
 
-class Files:
+class FileCommands:
     def __init__(self, window: Window) -> None:
         self.window, self.document, self.session = window, window.document, window.document.session
         session, add = self.session, window.commands.add
@@ -62,8 +62,8 @@ class Files:
     @property
     def folder(self) -> Path:
         """Where dialogs start."""
-        if self.document.custody.named:
-            return self.document.custody.path.parent
+        if self.document.project_file.named:
+            return self.document.project_file.path.parent
         shown = self.session.project.path(self.session.place.file) if self.session.place else home()
         return Path.home() if shown.is_relative_to(home()) else shown.parent  # an example's folder is no place for work
 
@@ -88,20 +88,20 @@ class Files:
 
     def save_as(self, at_once: bool = False) -> bool:
         """`at_once` waits for the file, and says whether it was written."""
-        custody, start = self.document.custody, self.folder / f"{self.folder.name or 'counts'}{SUFFIX}"
+        project_file, start = self.document.project_file, self.folder / f"{self.folder.name or 'counts'}{SUFFIX}"
         if not (path := dialogs.choose_name(self.window, "Save the project", start, "Unclump projects")):
             return False
 
         def done(_: None) -> None:
-            remember(custody.path)
-            self.document.lanes["saving"].drop()  # for any edit that was made meanwhile
+            remember(project_file.path)
+            self.document.workers["saving"].drop()  # for any edit that was made meanwhile
             self.session.tell("Saved. From now on, every change is saved there by itself.")
 
         if not at_once:
-            self.document.file("Saving", lambda project, job: custody.save_as(project, path), done)
+            self.document.file("Saving", lambda project, job: project_file.save_as(project, path), done)
             return True
         try:
-            custody.save_as(self.session.project, path)
+            project_file.save_as(self.session.project, path)
         except UnclumpError as error:
             self.session.warn(error)
             return False
@@ -109,7 +109,7 @@ class Files:
         return True
 
     def _save(self) -> None:
-        if self.document.custody.named and "saving" not in self.session.troubles:
+        if self.document.project_file.named and "saving" not in self.session.troubles:
             self.session.tell("Every change is saved as you make it.")
         else:
             self.save_as()
@@ -121,24 +121,24 @@ class Files:
     def _add(self, found: tuple[list[Path], list[UnclumpError]]) -> None:
         project, numbers = edits.with_files(self.session.project, found[0])
         if numbers:
-            self.session.edit("opening images", lambda _: project, place=Place(numbers[0]))
+            self.session.edit("opening images", lambda _: project, place=FrameId(numbers[0]))
         if found[1]:
             self.session.warn(found[1][0])
 
     def _open_project(self, path: Path, others: Sequence[Path]) -> None:
-        def done(opened: tuple[Custody, Project, str]) -> None:
-            custody, project, warning = opened
+        def done(opened: tuple[ProjectFile, Project, str]) -> None:
+            project_file, project, warning = opened
             if not self.window.leave():
-                return custody.close(None if warning else project)
-            self.window.adopt(project, custody, precious=not (custody.named or warning))
-            if custody.named:
-                remember(custody.path)
+                return project_file.close(None if warning else project)
+            self.window.adopt(project, project_file, precious=not (project_file.named or warning))
+            if project_file.named:
+                remember(project_file.path)
             if warning:
                 self.window.document.session.warn(warning)
             self.window.files.open(others)
 
-        if path.resolve() != self.document.custody.path:
-            self.document.file("Opening", lambda project, job: Custody.open(path), done)
+        if path.resolve() != self.document.project_file.path:
+            self.document.file("Opening", lambda project, job: ProjectFile.open(path), done)
 
     def _relink(self) -> None:
         def done(paths: dict[int, Path]) -> None:
@@ -149,7 +149,7 @@ class Files:
 
         if folder := dialogs.choose_folder(self.window, "Where are the images now?", self.folder):
             self.document.run(
-                "Looking", lambda project, job: whereabouts(project, folder, job.progress), done, taught=False
+                "Looking", lambda project, job: locate_missing(project, folder, job.progress), done, taught=False
             )
 
     def _accept_change(self) -> None:

@@ -20,7 +20,7 @@ from unclump_desktop.state.session import Notice, Step
 from unclump_desktop.state.words import counted, printable
 
 if TYPE_CHECKING:
-    from unclump.batch import Row
+    from unclump.pipeline.batch import Row
     from unclump_desktop.window import Window
 
 EXPORTS = {
@@ -33,12 +33,12 @@ EXPORTS = {
 }
 
 
-class Results:
+class ResultCommands:
     def __init__(self, window: Window) -> None:
         self.window, self.document, self.session = window, window.document, window.document.session
         self.exports = {"xlsx", "overlays"}
         self.out: Path | None = None  # where they were last written
-        add, running = window.commands.add, self.document.errands["running"]
+        add, running = window.commands.add, self.document.user_tasks["running"]
 
         def ready() -> bool:
             project = self.session.project
@@ -48,7 +48,7 @@ class Results:
             )
 
         add("run", "Run on all", self._run, "play", ["Ctrl+R"], ready, about="Count every image that is not up to date")
-        add("stop", "Stop", self.document.stop, "stop", ["Ctrl+."], lambda: any(self.document.errands.values()))
+        add("stop", "Stop", self.document.stop, "stop", ["Ctrl+."], lambda: any(self.document.user_tasks.values()))
         add(
             "export",
             "Export the results…",
@@ -68,15 +68,15 @@ class Results:
     @property
     def command(self) -> str:
         """The one that repeats the run, if the project has a name."""
-        if not self.document.custody.named:
+        if not self.document.project_file.named:
             return ""
-        path, extras = self.document.custody.path, ",".join(sorted(self.exports - {"overlays"}))
+        path, extras = self.document.project_file.path, ",".join(sorted(self.exports - {"overlays"}))
         words = ["unclump", "run", str(path), *["--export", extras] * bool(extras)]
         words += [*["--no-overlays"] * ("overlays" not in self.exports), "-o", str(self.out or path.parent / "results")]
         return printable(subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words))
 
     def _run(self) -> None:
-        ledger = self.document.custody.ledger
+        ledger = self.document.project_file.ledger
         ledger.forget_failures()
         self.session.set(step=Step.RESULTS)
 
@@ -93,7 +93,7 @@ class Results:
 
     def _export(self, out: Path, overwrite: bool) -> None:
         ledger, extras, overlays = (
-            self.document.custody.ledger,
+            self.document.project_file.ledger,
             sorted(self.exports - {"overlays"}),
             "overlays" in self.exports,
         )

@@ -11,7 +11,7 @@ from PySide6.QtGui import QKeySequence
 from unclump.project import edits
 from unclump_desktop import dialogs
 from unclump_desktop.commands import ENTER
-from unclump_desktop.state.session import Session, Step, Tool
+from unclump_desktop.state.session import Session, Step, ToolId
 from unclump_desktop.tools.correcting import correct
 
 if TYPE_CHECKING:
@@ -19,17 +19,17 @@ if TYPE_CHECKING:
 
 KEYED_CLASSES = 9
 _TOOLS = {
-    Tool.SIZE: ("Size", "arrow-expand-horizontal", "L", "Drag across one object to give its size"),
-    Tool.FAR: ("Far size", "perspective-less", "Shift+L", "Size a far object, for the perspective"),
-    Tool.DOTS: ("Dots", "scatter-plot-outline", "P", "Drag a box, and click a dot on each object in it"),
-    Tool.FREEHAND: ("Freehand", "lasso", "O", "Drag around an object"),
-    Tool.PICK: ("Click", "auto-fix", "W", "Click an object to have it outlined"),
-    Tool.POLYGON: ("Polygon", "vector-polygon", "G", "Click an object's corners"),
-    Tool.SNAP: ("Snap", "magnet", "M", "Click along an object, and the line clings to its edge"),
-    Tool.CORRECT: ("Objects", "cursor-default-click-outline", "C", "Add, remove, move and select objects"),
-    Tool.INCLUDE: ("Include", "selection-ellipse-arrow-inside", "I", "Count only inside an area"),
-    Tool.EXCLUDE: ("Exclude", "selection-remove", "X", "Count nothing inside an area"),
-    Tool.CALIBRATE: ("Calibrate", "ruler", "K", "Drag along a scale bar"),
+    ToolId.SIZE: ("Size", "arrow-expand-horizontal", "L", "Drag across one object to give its size"),
+    ToolId.FAR: ("Far size", "perspective-less", "Shift+L", "Size a far object, for the perspective"),
+    ToolId.DOTS: ("Dots", "scatter-plot-outline", "P", "Drag a box, and click a dot on each object in it"),
+    ToolId.FREEHAND: ("Freehand", "lasso", "O", "Drag around an object"),
+    ToolId.PICK: ("Click", "auto-fix", "W", "Click an object to have it outlined"),
+    ToolId.POLYGON: ("Polygon", "vector-polygon", "G", "Click an object's corners"),
+    ToolId.SNAP: ("Snap", "magnet", "M", "Click along an object, and the line clings to its edge"),
+    ToolId.CORRECT: ("Objects", "cursor-default-click-outline", "C", "Add, remove, move and select objects"),
+    ToolId.INCLUDE: ("Include", "selection-ellipse-arrow-inside", "I", "Count only inside an area"),
+    ToolId.EXCLUDE: ("Exclude", "selection-remove", "X", "Count nothing inside an area"),
+    ToolId.CALIBRATE: ("Calibrate", "ruler", "K", "Drag along a scale bar"),
 }
 
 

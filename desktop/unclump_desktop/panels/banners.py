@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QStatusBar
 from unclump_desktop.state.advice import advice, notice
 from unclump_desktop.state.session import Session
 from unclump_desktop.state.words import duration, figure, sentence
-from unclump_desktop.warming import compiling, warming
+from unclump_desktop.warm_up import compiling, warming
 from unclump_desktop.widgets import button, label, push, restyle, row
 
 if TYPE_CHECKING:
@@ -89,26 +89,28 @@ class Status(QStatusBar):
         if not self._soon.isActive():
             self._soon.start()
         where = (
-            "Saved" if document.custody.named else "Kept safe, but not named yet" * document.session.project.has_work
+            "Saved"
+            if document.project_file.named
+            else "Kept safe, but not named yet" * document.session.project.has_work
         )
         self._saved.setText("Not saved" if "saving" in document.session.troubles else where)
 
     def point(self, point: np.ndarray | None) -> None:
-        picture = self._document.session.picture
-        if point is None or picture is None:
+        pyramid = self._document.session.pyramid
+        if point is None or pyramid is None:
             return self.readout.clear()
-        values = ", ".join(figure(value, 4).replace(",", "") for value in picture.value_at(point).tolist()[:8])
+        values = ", ".join(figure(value, 4).replace(",", "") for value in pyramid.value_at(point).tolist()[:8])
         self.readout.setText(f"x {point[0] + 0.0:.0f}   y {point[1]:.0f}   value {values}".replace("-0 ", "0 "))
 
     def _show_work(self) -> None:
-        lanes, errands = self._document.lanes, self._document.errands
-        name, job = next(((name, lanes[name].job) for name in _TASKS if lanes[name].job), ("", None))
+        workers, user_tasks = self._document.workers, self._document.user_tasks
+        name, job = next(((name, workers[name].job) for name in _TASKS if workers[name].job), ("", None))
         for widget in (self.task, self._bar):
             widget.setVisible(bool(job))
-        self._stop.setVisible(any(errands.values()))
+        self._stop.setVisible(any(user_tasks.values()))
         if job:
             left = job.seconds_left if name in ("running", "learning") else None
-            text = _TASKS[name] or job.task or errands[name][0].name
+            text = _TASKS[name] or job.task or user_tasks[name][0].name
             self.task.setText(f"{text}, about {duration(left)} left" if left else f"{text}…")
             if warming.is_alive() and compiling.is_set():
                 self.task.setText("Preparing the engines, which takes a minute on the first start…")

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from unclump.data.units import MICROMETRES, side_of
 from unclump.project.project import Project
-from unclump.units import MICROMETRES, side_of
 from unclump_desktop.panels.classes import ClassList
-from unclump_desktop.state.session import Tool
+from unclump_desktop.state.session import ToolId
 from unclump_desktop.state.words import figure, unit_name
 from unclump_desktop.widgets import Choice, button, check, column, heading, holding, label, row
 
@@ -56,7 +56,7 @@ class CheckPanel(QWidget):
         self.classes.refresh()
         self._check.setVisible(not session.sheet.checked)
         self._release.setVisible(bool(session.sheet.checked))
-        self.everywhere.setVisible(session.tool in (Tool.INCLUDE, Tool.EXCLUDE))
+        self.everywhere.setVisible(session.tool in (ToolId.INCLUDE, ToolId.EXCLUDE))
         self.everywhere.setChecked(session.everywhere)
         side = side_of(session.project.pixel_size(session.place.file)) if session.place else None
         self.scale.setText(

@@ -9,8 +9,8 @@ from PySide6.QtCore import QSignalBlocker, QSize, Qt, QTimer
 from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
+from unclump.data.dots import MAX_CLASSES
 from unclump.display import Colour
-from unclump.dots import MAX_CLASSES
 from unclump.project import edits
 from unclump_desktop.canvas.ink import GREY
 from unclump_desktop.canvas.objects import colour_of

@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QFormLayout, QMenu, QToolButton, QWidgetAction
 
-from unclump_desktop.state.picture import Display
+from unclump_desktop.state.pyramid import Display
 from unclump_desktop.state.session import Session
 from unclump_desktop.theme import decorate
 from unclump_desktop.widgets import Choice, holding, label, push, row, show_value, slider
@@ -38,10 +38,10 @@ class DisplayButton(QToolButton):
         self.setMenu(menu)
 
     def refresh(self) -> None:
-        display, picture = self._session.display, self._session.picture
+        display, pyramid = self._session.display, self._session.pyramid
         for name, own in self.sliders.items():
             show_value(own, 100 * getattr(display, name))
-        names = picture.channel_names if picture else []
+        names = pyramid.channel_names if pyramid else []
         self.channel.offer(
             [(None, "All" if len(names) < 4 else "The first three"), *enumerate(names * (len(names) > 1))]
         )
@@ -51,8 +51,8 @@ class DisplayButton(QToolButton):
         self._session.set(display=self._session.display._replace(**changes))
 
     def _stretch(self) -> None:
-        if picture := self._session.picture:
-            self._session.set(display=picture.stretched(self._session.display))
+        if pyramid := self._session.pyramid:
+            self._session.set(display=pyramid.stretched(self._session.display))
 
     def _reset(self) -> None:
         self._session.set(display=Display(beside=self._session.display.beside))

@@ -9,16 +9,16 @@ from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelInde
 from PySide6.QtGui import QPainter, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QFrame, QListView, QMenu, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from unclump.data.geometry import Rect
 from unclump.display import display_levels, to_rgb
 from unclump.errors import UnclumpError
-from unclump.geometry import Rect
-from unclump.image import Image
-from unclump.project.ledger import State
-from unclump.project.library import Library
-from unclump.project.values import Place
+from unclump.images.image import Image
+from unclump.project.images import ImageCache
+from unclump.project.ledger import RunState
+from unclump.project.values import FrameId
 from unclump_desktop.canvas.ink import image_of
 from unclump_desktop.jobs import Job
-from unclump_desktop.state.overview import Brief
+from unclump_desktop.state.overview import FileStatus
 from unclump_desktop.state.session import Session
 from unclump_desktop.state.words import printable, sentence
 from unclump_desktop.theme import colour, icon
@@ -29,12 +29,12 @@ if TYPE_CHECKING:
 
 Index = QModelIndex | QPersistentModelIndex
 _LOOKS = {
-    State.NOT_RUN: ("circle-outline", "muted"),
-    State.RUNNING: ("progress-clock", "accent"),
-    State.DONE: ("check", "accent"),
-    State.OUT_OF_DATE: ("update", "doubt"),
-    State.FAILED: ("alert-circle", "bad"),
-    State.CHECKED: ("check-decagram", "good"),
+    RunState.NOT_RUN: ("circle-outline", "muted"),
+    RunState.RUNNING: ("progress-clock", "accent"),
+    RunState.DONE: ("check", "accent"),
+    RunState.OUT_OF_DATE: ("update", "doubt"),
+    RunState.FAILED: ("alert-circle", "bad"),
+    RunState.CHECKED: ("check-decagram", "good"),
 }
 _SIDE, _GAP = 44, 6
 _MOST_THUMBNAILS = 3000
@@ -56,7 +56,7 @@ class _Files(QAbstractListModel):
         if role == Qt.ItemDataRole.DisplayRole:
             return session.overview.names.get(file) or printable(session.project.path(file).name)
         if role == Qt.ItemDataRole.ToolTipRole:
-            entry = session.overview.entry(Place(file))
+            entry = session.overview.entry(FrameId(file))
             return tip(sentence(entry.error) if entry and entry.error else printable(str(session.project.path(file))))
         return None
 
@@ -71,7 +71,10 @@ class _Painter(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         session, file = self._list.session, self._list.rows.files[index.row()]
-        brief, area = session.overview.briefs.get(file, Brief()), option.rect.adjusted(_GAP, _GAP, -_GAP - 2, -_GAP)
+        brief, area = (
+            session.overview.briefs.get(file, FileStatus()),
+            option.rect.adjusted(_GAP, _GAP, -_GAP - 2, -_GAP),
+        )
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(option.rect, colour("tint"))
         square, facts = QRect(area.topLeft(), QSize(_SIDE, _SIDE)), session.project.about(file)
@@ -85,7 +88,7 @@ class _Painter(QStyledItemDelegate):
         name = option.fontMetrics.elidedText(index.data() or "", Qt.TextElideMode.ElideLeft, top.width())
         painter.drawText(top, _Align.AlignVCenter, name)
         painter.drawText(bottom, _Align.AlignVCenter | _Align.AlignRight, brief.tally)
-        if facts.changed and brief.state is not State.FAILED:
+        if facts.changed and brief.state is not RunState.FAILED:
             words, glyph, ink = "changed", "alert", "doubt"
         else:
             words = brief.state.value
@@ -100,7 +103,7 @@ class ImageList(QListView):
     def __init__(self, window: Window) -> None:
         super().__init__(uniformItemSizes=True)
         self.setAccessibleName("Images")
-        self._window, self.session, self._library = window, window.document.session, Library()
+        self._window, self.session, self._image_cache = window, window.document.session, ImageCache()
         self.rows, self.thumbnails = _Files(self, self.session), dict[str, QPixmap | None]()
         self.setModel(self.rows)
         self.setItemDelegate(_Painter(self))
@@ -131,7 +134,7 @@ class ImageList(QListView):
 
     def _chosen(self, index: QModelIndex) -> None:
         if index.isValid() and not self._following:
-            self.session.set(place=Place(self.rows.files[index.row()]), notice=None)
+            self.session.set(place=FrameId(self.rows.files[index.row()]), notice=None)
 
     def _offer(self, at: QPoint) -> None:
         menu, files = QMenu(self), [self.rows.files[index.row()] for index in self.selectedIndexes()]
@@ -142,8 +145,8 @@ class ImageList(QListView):
 
     def _sketch(self) -> None:
         """Make the next thumbnail that is in view, unless the user is waiting for something."""
-        project, lanes = self.session.project, self._window.document.lanes
-        if any(lanes[name].job for name in ("sketching", "loading", "searching")):
+        project, workers = self.session.project, self._window.document.workers
+        if any(workers[name].job for name in ("sketching", "loading", "searching")):
             return
         first = max(self.indexAt(QPoint(1, 1)).row(), 0)
         in_view = (n for n in self.rows.files[first : first + self.height() // _SIDE + 1] if n in project.files)
@@ -153,7 +156,7 @@ class ImageList(QListView):
         whole, key = project.unread, project.about(file).sha256
 
         def work(job: Job) -> np.ndarray:
-            return _thumbnail(self._library.image(whole, Place(file), job.progress))
+            return _thumbnail(self._image_cache.image(whole, FrameId(file), job.progress))
 
         def done(pixels: np.ndarray | UnclumpError) -> None:
             if len(self.thumbnails) > _MOST_THUMBNAILS:
@@ -162,7 +165,7 @@ class ImageList(QListView):
                 QPixmap.fromImage(image_of(pixels).copy()) if isinstance(pixels, np.ndarray) else None
             )
 
-        lanes["sketching"].want(object(), work, done, done)
+        workers["sketching"].want(object(), work, done, done)
 
 
 def _thumbnail(image: Image) -> np.ndarray:

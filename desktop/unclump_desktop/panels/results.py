@@ -37,7 +37,7 @@ class ResultsPanel(QWidget):
         self.setLayout(column(self._run, self._stop, self.total, *exports, self._export, *repeat, None))
 
     def refresh(self) -> None:
-        command, running = self._results.command, bool(self._results.document.errands["running"])
+        command, running = self._results.command, bool(self._results.document.user_tasks["running"])
         self._run.setVisible(not running and not self._session.overview.complete)
         self._stop.setVisible(running)
         self.total.setText(f"{self._session.overview.total}.")

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QFrame, QSizePolicy, QToolButton, QWidget
 
-from unclump.project.custody import orphans
+from unclump.project.file import unnamed_projects
 from unclump_desktop.panels.banners import NoticeBar
-from unclump_desktop.state.examples import EXAMPLES, Example
+from unclump_desktop.state.examples import EXAMPLES, ExampleProject
 from unclump_desktop.state.preferences import preferences
 from unclump_desktop.state.words import printable
 from unclump_desktop.theme import decorate
@@ -41,7 +41,7 @@ class StartScreen(QWidget):
     def refresh(self) -> None:
         self.notice.refresh()
 
-    def _card(self, example: Example) -> QToolButton:
+    def _card(self, example: ExampleProject) -> QToolButton:
         card = dressed(QToolButton(), text=f"{example.title}\n{example.about}", iconSize=QSize(40, 40), look="card")
         card.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
         card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -53,7 +53,10 @@ class StartScreen(QWidget):
         return card
 
     def _links(self) -> list[Part]:
-        lost = [(f"Recover the work of {datetime.fromtimestamp(p.stat().st_mtime):%d %B, %H:%M}", p) for p in orphans()]
+        lost = [
+            (f"Recover the work of {datetime.fromtimestamp(p.stat().st_mtime):%d %B, %H:%M}", p)
+            for p in unnamed_projects()
+        ]
         recent = [(f"{path.stem}   in {path.parent.name}", path) for path in map(Path, preferences().recent)]
         parts: list[Part] = []
         for title, links, icon in (("Not yet saved", lost, "backup-restore"), ("Recent projects", recent, "history")):

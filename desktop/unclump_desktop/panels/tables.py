@@ -18,7 +18,7 @@ from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
 from unclump.io.tables.writing import for_pasting
-from unclump.project.ledger import State
+from unclump.project.ledger import RunState
 from unclump_desktop.state.overview import Table
 from unclump_desktop.state.words import column_title, figure
 from unclump_desktop.widgets import dressed
@@ -127,7 +127,7 @@ class TableView(QTableView):
         for number, (name, values) in enumerate(self.columns.table.items()):
             is_text = values.dtype.kind == "U" and len(values)
             longest = str(values[np.char.str_len(values).argmax()]) if is_text else "00,000"
-            texts = column_title(name), State.OUT_OF_DATE.value if name == "state" else longest
+            texts = column_title(name), RunState.OUT_OF_DATE.value if name == "state" else longest
             width = max(map(self.fontMetrics().horizontalAdvance, texts)) + 24
             self.setColumnWidth(number, min(width, _WIDEST) if name == "image" else width)
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter
 
+from unclump_desktop.panels.canvas import CanvasPanel
 from unclump_desktop.panels.images import ImageList
-from unclump_desktop.panels.sheets import Sheets
-from unclump_desktop.panels.stage import StagePanel
+from unclump_desktop.panels.result_tabs import ResultTabs
 from unclump_desktop.panels.steps import StepsPanel
 from unclump_desktop.state.session import Step
 
@@ -20,11 +20,11 @@ if TYPE_CHECKING:
 class Workspace(QSplitter):
     def __init__(self, window: Window) -> None:
         super().__init__(handleWidth=1, childrenCollapsible=False)
-        self._session, self.sheets = window.document.session, Sheets(window)
-        self.images, self.stage, self.steps = ImageList(window), StagePanel(window), StepsPanel(window)
+        self._session, self.result_tabs = window.document.session, ResultTabs(window)
+        self.images, self.stage, self.steps = ImageList(window), CanvasPanel(window), StepsPanel(window)
         middle = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
         middle.addWidget(self.stage)
-        middle.addWidget(self.sheets)
+        middle.addWidget(self.result_tabs)
         middle.setSizes([600, 400])
         for widget in (self.images, middle, self.steps):
             self.addWidget(widget)
@@ -34,6 +34,6 @@ class Workspace(QSplitter):
     def refresh(self) -> None:
         for panel in (self.images, self.stage, self.steps):
             panel.refresh()
-        self.sheets.setVisible(results := self._session.step is Step.RESULTS)
+        self.result_tabs.setVisible(results := self._session.step is Step.RESULTS)
         if results:
-            self.sheets.refresh()
+            self.result_tabs.refresh()

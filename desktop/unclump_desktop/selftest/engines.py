@@ -10,8 +10,8 @@ import numpy as np
 
 import unclump
 from unclump import demo
+from unclump.data.rings import region_of
 from unclump.evaluation import score_outlines
-from unclump.rings import region_of
 from unclump_desktop.selftest import Checks, expect
 
 _SIZE = (360, 270)

@@ -15,7 +15,7 @@ import tifffile
 import xlsxwriter
 
 import unclump
-from unclump.geometry import Rect
+from unclump.data.geometry import Rect
 from unclump_desktop.selftest import Checks, expect
 
 _PIXELS = np.dstack([np.add.outer(np.arange(48) * slope, np.arange(64)) for slope in (1, 2, 3)]).astype(np.uint8)

@@ -44,12 +44,12 @@ def _window(folder: Path) -> None:
         window.replace(EXAMPLES[1].make())
         _shows_the_coins(window)
         window.commands["run"].trigger()
-        sheets = window.prepare().sheets
-        for page in range(sheets.count()):
-            sheets.setCurrentIndex(page)
+        result_tabs = window.prepare().result_tabs
+        for page in range(result_tabs.count()):
+            result_tabs.setCurrentIndex(page)
             settle(window)
             expect(not window.grab().isNull(), "it cannot be drawn")
-        window.document.custody.save_as(window.document.session.project, path)
+        window.document.project_file.save_as(window.document.session.project, path)
         window.replace(Project())
         window.files.open([path])
         _shows_the_coins(window)

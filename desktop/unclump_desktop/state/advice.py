@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from unclump.project.ledger import State
-from unclump_desktop.state.session import Notice, Session, Stage, Step, Tool
+from unclump.project.ledger import RunState
+from unclump_desktop.state.session import Notice, Session, Stage, Step, ToolId
 from unclump_desktop.state.words import counted, figure, remedy_for, unit_name
 
 _BY_TOOL = {
-    Tool.FAR: "Drag across one far object, as you did across the near one.",
-    Tool.PICK: "Click the middle of one whole object that lies clear of the others.",
-    Tool.FREEHAND: "Drag all the way around one whole object.",
-    Tool.POLYGON: "Click the corners of one whole object, and then the first again.",
-    Tool.SNAP: "Click a few points on one object's edge, and then the first again.",
-    Tool.INCLUDE: "Drag a box, Shift+drag an oval, or click corners. Only objects inside will count.",
-    Tool.EXCLUDE: "Drag a box, Shift+drag an oval, or click corners. Objects inside will not count.",
-    Tool.CALIBRATE: "Drag along the scale bar, or along anything whose length you know.",
+    ToolId.FAR: "Drag across one far object, as you did across the near one.",
+    ToolId.PICK: "Click the middle of one whole object that lies clear of the others.",
+    ToolId.FREEHAND: "Drag all the way around one whole object.",
+    ToolId.POLYGON: "Click the corners of one whole object, and then the first again.",
+    ToolId.SNAP: "Click a few points on one object's edge, and then the first again.",
+    ToolId.INCLUDE: "Drag a box, Shift+drag an oval, or click corners. Only objects inside will count.",
+    ToolId.EXCLUDE: "Drag a box, Shift+drag an oval, or click corners. Objects inside will not count.",
+    ToolId.CALIBRATE: "Drag along the scale bar, or along anything whose length you know.",
 }
 _BY_STAGE = {
     Stage.SURFACE: "The surface is bright where the model sees the middle of an object.",
@@ -62,7 +62,7 @@ def notice(session: Session) -> Notice | None:
     if facts.missing:
         return Notice(facts.error, True, "relink")
     entry = session.overview.entry(session.place)
-    failure = entry.error if entry and entry.state is State.FAILED else ""
+    failure = entry.error if entry and entry.state is RunState.FAILED else ""
     if error := facts.error or troubles.get("loading", "") or failure:
         return Notice(error, True, remedy_for(error))
     if error := troubles.get("learning", ""):
@@ -82,7 +82,7 @@ def headline(session: Session) -> tuple[str, str]:
     """The count of the image on show, and what kind of count it is."""
     outcome, entry = session.outcome, session.overview.entry(session.place)
     if not outcome:
-        if entry and entry.state is State.FAILED:
+        if entry and entry.state is RunState.FAILED:
             return "No count", "This image failed."
         return ("Counting…", " ") if session.project.finder else ("No count yet", "Teach it what to look for.")
     count, summary, unit = (
@@ -126,14 +126,14 @@ def model_summary(session: Session) -> str:
 
 def _dotting(session: Session) -> str:
     project, sheet, settings = session.project, session.sheet, session.project.settings
-    if session.tool is Tool.SIZE and settings.fixed_camera:
+    if session.tool is ToolId.SIZE and settings.fixed_camera:
         return "Drag across one near object. For a person, drag from head to hip."
-    if session.tool is Tool.SIZE and session.facts.times > 1:
+    if session.tool is ToolId.SIZE and session.facts.times > 1:
         return "If objects move past a fixed camera, tick that option. Then drag across one, edge to edge."
-    if session.tool is Tool.SIZE:
+    if session.tool is ToolId.SIZE:
         return "Drag across one typical object, edge to edge."
-    if session.tool is Tool.FAR:
-        return _BY_TOOL[Tool.FAR]
+    if session.tool is ToolId.FAR:
+        return _BY_TOOL[ToolId.FAR]
     if len(session.picked):
         return f"{counted(len(session.picked), 'dot')} selected: Delete removes, 1 to 9 reclassify."
     if not all(area.done for area in sheet.areas):

@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unclump.geometry import Rect
-from unclump.io.files import write_file
+from unclump.data.geometry import Rect
+from unclump.files import write_file
 from unclump.project import edits
-from unclump.project.custody import home
+from unclump.project.file import home
 from unclump.project.project import Project
-from unclump.project.values import Drawn, Place, Span, points_of
+from unclump.project.values import DrawnTemplate, FrameId, SizeLine, points_of
 
-_FIRST, _DOTTED, _SEEDS = Place(1), Rect(30, 30, 330, 290), (1, 2, 3)
+_FIRST, _DOTTED, _SEEDS = FrameId(1), Rect(30, 30, 330, 290), (1, 2, 3)
 
 
-class Example(NamedTuple):
+class ExampleProject(NamedTuple):
     title: str
     about: str
     icon: str
@@ -32,7 +32,7 @@ def _cells() -> Project:
     project = _holding("cells", [_png(slide.image.fetch(slide.image.rect)) for slide in slides])
     dots = slides[0].dots.points[_DOTTED.holds(slides[0].dots.points)]
     start, end = points_of(dots[0] + [[-CELL_DIAMETER / 2, 0], [CELL_DIAMETER / 2, 0]])
-    project = edits.with_area(project.with_settings(size=Span(start, end, _FIRST.file)), _FIRST, _DOTTED.ring)
+    project = edits.with_area(project.with_settings(size=SizeLine(start, end, _FIRST.file)), _FIRST, _DOTTED.ring)
     return edits.renamed(
         edits.with_areas_done(edits.with_dots(project, _FIRST, dots, [0] * len(dots)), _FIRST), 0, "cell"
     )
@@ -46,8 +46,8 @@ def _coins() -> Project:
 
 
 def _pile() -> Project:
+    from unclump.data.rings import to_points
     from unclump.demo import tools
-    from unclump.rings import to_points
 
     piles = [tools(seed)[0] for seed in _SEEDS]
     return _outlined(_holding("pile", [_png(pile.pixels) for pile in piles]), "tool", to_points(piles[0].wanted[-1][0]))
@@ -68,12 +68,12 @@ def _holding(name: str, pictures: Sequence[bytes]) -> Project:
 
 
 def _outlined(project: Project, name: str, outline: np.ndarray) -> Project:
-    drawn = Drawn(points_of(edits.with_few_corners(outline)), place=_FIRST)
+    drawn = DrawnTemplate(points_of(edits.with_few_corners(outline)), place=_FIRST)
     return edits.renamed(edits.with_template(project.with_settings(engine="outline"), drawn), 0, name)
 
 
 EXAMPLES = (
-    Example("Cells", "Taught by dots in one box", "mdi6.scatter-plot-outline", _cells),
-    Example("Coins", "A photograph, and one ring", "mdi6.circle-multiple-outline", _coins),
-    Example("A pile", "Hidden parts completed", "mdi6.tools", _pile),
+    ExampleProject("Cells", "Taught by dots in one box", "mdi6.scatter-plot-outline", _cells),
+    ExampleProject("Coins", "A photograph, and one ring", "mdi6.circle-multiple-outline", _coins),
+    ExampleProject("A pile", "Hidden parts completed", "mdi6.tools", _pile),
 )

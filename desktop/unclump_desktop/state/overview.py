@@ -9,27 +9,27 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from unclump.project.ledger import Entry, State
+from unclump.project.ledger import FrameStatus, RunState
 from unclump.project.project import Project
-from unclump.project.values import Place
+from unclump.project.values import FrameId
 from unclump_desktop.state.words import counted, printable, sentence
 
 if TYPE_CHECKING:
-    from unclump.project.results import Outcome
+    from unclump.project.results import ReviewedFrame
 
 Table = Mapping[str, np.ndarray]
-_URGENCY = (State.RUNNING, State.FAILED, State.OUT_OF_DATE, State.NOT_RUN, State.DONE, State.CHECKED)
+_URGENCY = (RunState.RUNNING, RunState.FAILED, RunState.OUT_OF_DATE, RunState.NOT_RUN, RunState.DONE, RunState.CHECKED)
 _FIRST = ("found", "added", "removed", "count")
 
 
-class Brief(NamedTuple):
+class FileStatus(NamedTuple):
     """A file's line in the list."""
 
-    state: State = State.NOT_RUN
+    state: RunState = RunState.NOT_RUN
     tally: str = ""
 
     @classmethod
-    def of(cls, entries: Sequence[Entry]) -> Brief:
+    def of(cls, entries: Sequence[FrameStatus]) -> FileStatus:
         counts = [_count(entry) for entry in entries if entry.tally]
         state = min({entry.state for entry in entries}, key=_URGENCY.index)
         if len(entries) == 1:
@@ -48,7 +48,7 @@ class Sizes(NamedTuple):
     left_out: int = 0  # images with no scale, among some that have one
 
     @classmethod
-    def of(cls, entries: Sequence[Entry], unit: str) -> Sizes:
+    def of(cls, entries: Sequence[FrameStatus], unit: str) -> Sizes:
         from unclump.measuring.report import percentiles
 
         tallies = [entry.tally for entry in entries if entry.tally and len(entry.tally.diameters)]
@@ -75,22 +75,22 @@ class Series(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Overview:
-    entries: Sequence[Entry] = ()
+    entries: Sequence[FrameStatus] = ()
     starts: Mapping[int, int] = field(default_factory=dict)  # the row of each file's first frame
     names: Mapping[int, str] = field(default_factory=dict)
-    briefs: Mapping[int, Brief] = field(default_factory=dict)
-    states: Collection[State] = ()
+    briefs: Mapping[int, FileStatus] = field(default_factory=dict)
+    states: Collection[RunState] = ()
     total: str = ""
     table: Table = field(default_factory=dict)  # this and the rest only if it is detailed
     sizes: Sizes = field(default_factory=Sizes)
     series: Series = field(default_factory=Series)
 
     @classmethod
-    def of(cls, project: Project, entries: Sequence[Entry], detailed: bool) -> Overview:
+    def of(cls, project: Project, entries: Sequence[FrameStatus], detailed: bool) -> Overview:
         names = {file: printable(name) for file, name in project.names().items()}
         bounds = list(accumulate(map(project.frames, names), initial=0))
         briefs = {
-            file: Brief.of(entries[first:end]) for file, (first, end) in zip(names, pairwise(bounds), strict=True)
+            file: FileStatus.of(entries[first:end]) for file, (first, end) in zip(names, pairwise(bounds), strict=True)
         }
         counts = np.array([entry.tally.summary["count"] if entry.tally else None for entry in entries], float)
         known, kind = int(np.isfinite(counts).sum()), "frame" if len(entries) > len(names) else "image"
@@ -105,13 +105,13 @@ class Overview:
         series = _series(entries, counts, names, project.settings.fixed_camera)
         return cls(*brief, _table(entries, names), Sizes.of(entries, project.settings.unit), series)
 
-    def row(self, place: Place | None) -> int | None:
+    def row(self, place: FrameId | None) -> int | None:
         if not (place and place.file in self.starts):
             return None
         row = self.starts[place.file] + place.frame
         return row if row < len(self.entries) and self.entries[row].place == place else None
 
-    def entry(self, place: Place | None) -> Entry | None:
+    def entry(self, place: FrameId | None) -> FrameStatus | None:
         return None if (row := self.row(place)) is None else self.entries[row]
 
     @property
@@ -120,21 +120,21 @@ class Overview:
 
     @property
     def complete(self) -> bool:
-        return not (self.waiting or State.FAILED in self.states)
+        return not (self.waiting or RunState.FAILED in self.states)
 
 
-def table_of(outcome: Outcome) -> Table:
+def table_of(outcome: ReviewedFrame) -> Table:
     """An image's objects, with their sizes first."""
     found, columns = outcome.found, outcome.measured.objects
     first = {"object": np.arange(len(found)) + 1, "class": np.array(found.class_names)[found.classes]}
     return first | {name: own for name, own in columns.items() if name.startswith("diameter")} | columns
 
 
-def _count(entry: Entry) -> int:
+def _count(entry: FrameStatus) -> int:
     return int((entry.tally and entry.tally.summary["count"]) or 0)
 
 
-def _table(entries: Sequence[Entry], names: Mapping[int, str]) -> Table:
+def _table(entries: Sequence[FrameStatus], names: Mapping[int, str]) -> Table:
     summaries = [entry.tally.summary if entry.tally else {} for entry in entries]
     rows = [row for row, summary in enumerate(summaries) if summary]
     layouts = dict.fromkeys(map(tuple, summaries))
@@ -150,7 +150,7 @@ def _table(entries: Sequence[Entry], names: Mapping[int, str]) -> Table:
     return columns | ({"note": np.array([note and sentence(note) for note in notes])} if any(notes) else {})
 
 
-def _series(entries: Sequence[Entry], counts: np.ndarray, names: Mapping[int, str], fixed_camera: bool) -> Series:
+def _series(entries: Sequence[FrameStatus], counts: np.ndarray, names: Mapping[int, str], fixed_camera: bool) -> Series:
     if fixed_camera or len(entries) > len(names):
         return Series("frame", np.arange(len(counts)), counts)
     folders = [names[entry.place.file].rpartition("/")[0] or "." for entry in entries]

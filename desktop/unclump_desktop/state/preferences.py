@@ -10,8 +10,8 @@ from typing import Any, Literal
 import msgspec
 
 from unclump.errors import UnclumpError
-from unclump.io.files import write_file
-from unclump.project.custody import home
+from unclump.files import write_file
+from unclump.project.file import home
 
 _RECENT = 8
 

@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from unclump.errors import UnclumpError
-from unclump.project.project import Learned, Project
-from unclump.project.values import Drawn, Facts, Place, Sheet
+from unclump.project.project import Project, ProjectModel
+from unclump.project.values import DrawnTemplate, FileInfo, FrameAnnotations, FrameId
 from unclump_desktop.state.overview import Overview
-from unclump_desktop.state.picture import Display, Picture
+from unclump_desktop.state.pyramid import Display, Pyramid
 
 if TYPE_CHECKING:
-    from unclump.contours.stages import Stages
-    from unclump.detections import Detections
-    from unclump.project.results import Outcome
-    from unclump.regions.stages import RegionStages
+    from unclump.data.detections import Detections
+    from unclump.engines.contours.stages import MatchStages
+    from unclump.engines.regions.stages import RegionStages
+    from unclump.project.results import ReviewedFrame
 
 NOTHING = np.zeros(0, int)
 _UNDOS = 1000
@@ -32,7 +32,7 @@ class Step(Enum):
     RESULTS = "Results"
 
 
-class Tool(Enum):
+class ToolId(Enum):
     SIZE = "size"
     FAR = "far"
     DOTS = "dots"
@@ -74,13 +74,13 @@ class Explained:
     """An engine's earlier stages in the image on show."""
 
     regions: RegionStages | None = None
-    curvelets: Stages | None = None
+    curvelets: MatchStages | None = None
     matches: Detections | None = None
 
 
 class _Past(NamedTuple):
     project: Project
-    place: Place | None  # where the edit that followed it was made
+    place: FrameId | None  # where the edit that followed it was made
     name: str
 
 
@@ -89,9 +89,9 @@ class Session:
     """It is changed only through its methods, each of which tells the observers once."""
 
     project: Project = field(default_factory=Project)
-    place: Place | None = None
+    place: FrameId | None = None
     step: Step = Step.TEACH
-    tool: Tool = Tool.SIZE
+    tool: ToolId = ToolId.SIZE
     kind: int = 0  # the class of new dots and added objects
     template: int = -1  # the one with handles
     everywhere: bool = False  # new areas to include or exclude are for all images
@@ -101,8 +101,8 @@ class Session:
     picked: np.ndarray = field(default_factory=lambda: NOTHING)  # of the sheet's dots
     notice: Notice | None = None  # until the next edit
 
-    picture: Picture | None = None
-    outcome: Outcome | None = None
+    pyramid: Pyramid | None = None
+    outcome: ReviewedFrame | None = None
     fresh: bool = False  # the outcome comes from the present model or templates
     explained: Explained | None = None
     overview: Overview = field(default_factory=Overview)
@@ -118,33 +118,33 @@ class Session:
         self._settle(self.project, None)
 
     @property
-    def sheet(self) -> Sheet:
-        return self.project.sheet(self.place) if self.place else Sheet()
+    def sheet(self) -> FrameAnnotations:
+        return self.project.sheet(self.place) if self.place else FrameAnnotations()
 
     @property
-    def facts(self) -> Facts:
-        return self.project.about(self.place.file) if self.place else Facts()
+    def facts(self) -> FileInfo:
+        return self.project.about(self.place.file) if self.place else FileInfo()
 
     @property
     def by_dots(self) -> bool:
         return self.project.settings.engine == "dots"
 
     @property
-    def drawn(self) -> Drawn | None:
+    def drawn(self) -> DrawnTemplate | None:
         """The template with handles."""
         templates = self.project.settings.templates
         return templates[self.template] if templates else None
 
     @property
-    def tools(self) -> tuple[Tool, ...]:
+    def tools(self) -> tuple[ToolId, ...]:
         """Those on offer. The first is taken up when the one in hand is not."""
         if self.step is not Step.TEACH:
-            return Tool.CORRECT, Tool.INCLUDE, Tool.EXCLUDE, Tool.CALIBRATE
+            return ToolId.CORRECT, ToolId.INCLUDE, ToolId.EXCLUDE, ToolId.CALIBRATE
         if not self.by_dots:
-            return Tool.FREEHAND, Tool.PICK, Tool.POLYGON, Tool.SNAP
+            return ToolId.FREEHAND, ToolId.PICK, ToolId.POLYGON, ToolId.SNAP
         if not (self.project.finder or self.project.lessons):
-            return (Tool.SIZE,)
-        return Tool.DOTS, Tool.SIZE, *[Tool.FAR] * self.project.settings.fixed_camera
+            return (ToolId.SIZE,)
+        return ToolId.DOTS, ToolId.SIZE, *[ToolId.FAR] * self.project.settings.fixed_camera
 
     def set(self, **changes: Any) -> None:
         """Change what is no part of the project's history."""
@@ -184,16 +184,16 @@ class Session:
     def redo(self) -> None:
         self._travel(self.redos, self.undos)
 
-    def observe(self, facts: Mapping[int, Facts]) -> None:
+    def observe(self, facts: Mapping[int, FileInfo]) -> None:
         """Take in what has been seen of some files."""
         project = self.project
         news = {file: own for file, own in facts.items() if own != project.facts.get(file)}
         self.set(project=replace(project, facts={**project.facts, **news}) if news else project)
 
-    def adopt(self, learned: Learned) -> None:
+    def adopt(self, learned: ProjectModel) -> None:
         self.set(project=replace(self.project, learned=learned))
 
-    def show(self, outcome: Outcome | None, fresh: bool) -> None:
+    def show(self, outcome: ReviewedFrame | None, fresh: bool) -> None:
         """The selection keeps to those of its objects that are still there."""
         selection = NOTHING
         if outcome and self.outcome and len(self.selection):
@@ -207,10 +207,10 @@ class Session:
             return
         project, (file, frame) = self.project, self.place
         if 0 <= frame + by < project.frames(file):
-            self.set(place=Place(file, frame + by))
+            self.set(place=FrameId(file, frame + by))
         else:
             file = project.listed[(project.listed.index(file) + by) % len(project.listed)]
-            self.set(place=Place(file, project.frames(file) - 1 if by < 0 else 0))
+            self.set(place=FrameId(file, project.frames(file) - 1 if by < 0 else 0))
 
     def _travel(self, source: deque[_Past] | list[_Past], target: deque[_Past] | list[_Past]) -> None:
         """What is known of the files is no part of the history. The image that changes comes into view."""
@@ -223,12 +223,12 @@ class Session:
                 project = replace(project, learned=own)  # it was still being learned at the time
             self.set(project=project, place=place or self.place, notice=None, picked=NOTHING)
 
-    def _settle(self, before: Project, place: Place | None) -> None:
+    def _settle(self, before: Project, place: FrameId | None) -> None:
         """Bring the rest into line with the project."""
         project, settings = self.project, self.project.settings
         if not (self.place and project.holds(self.place)):
             later = [file for file in project.listed if self.place and file >= self.place.file] or project.listed
-            self.place = Place(later[0]) if later else None
+            self.place = FrameId(later[0]) if later else None
         if self.place != place or settings.engine != before.settings.engine:
             self.outcome, self.explained, self.selection, self.picked = None, None, NOTHING, NOTHING
         if self.tool not in self.tools:

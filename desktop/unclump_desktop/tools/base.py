@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from unclump.project.values import Place
+from unclump.project.values import FrameId
 from unclump_desktop.canvas.ink import AMBER, WHITE, Ink
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ class Tool:
 
     slack = 4.0  # screen pixels that a click may move
 
-    def __init__(self, document: Document, place: Place) -> None:
+    def __init__(self, document: Document, place: FrameId) -> None:
         self.document, self.session, self.place = document, document.session, place
 
     def click(self, at: Pointer) -> None: ...
@@ -65,7 +65,7 @@ class Corners(Tool):
 
     colour = AMBER
 
-    def __init__(self, document: Document, place: Place) -> None:
+    def __init__(self, document: Document, place: FrameId) -> None:
         super().__init__(document, place)
         self.legs: list[np.ndarray] = []  # each ends at a click
         self.ahead = NO_POINTS  # from there to the pointer

@@ -7,20 +7,22 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from unclump.geometry import covered, nearest
+from unclump.data.geometry import covered, nearest
 from unclump.project import edits
-from unclump.project.values import Fix, points_of
+from unclump.project.values import Correction, points_of
 from unclump_desktop.canvas.ink import WHITE, Ink
 from unclump_desktop.state.session import NOTHING, Session, Step
 from unclump_desktop.tools.base import NO_POINTS, REACH, Pointer, Tool, box
 
 if TYPE_CHECKING:
-    from unclump.project.corrections import Corrected
+    from unclump.project.corrections import CorrectedObjects
 
 _MIDDLE = 0.22  # of an object's width, around its centre
 
 
-def correct(session: Session, name: str, change: Callable[[Corrected, tuple[Fix, ...]], tuple[Fix, ...]]) -> None:
+def correct(
+    session: Session, name: str, change: Callable[[CorrectedObjects, tuple[Correction, ...]], tuple[Correction, ...]]
+) -> None:
     if (outcome := session.outcome) and (place := session.place):
         fixes = session.sheet.fixes
         session.edit(name, lambda project: edits.with_fixes(project, place, change(outcome.corrected, fixes)))

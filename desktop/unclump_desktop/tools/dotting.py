@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from unclump.geometry import covered, edge_at, nearest
+from unclump.data.geometry import covered, edge_at, nearest
 from unclump.project import edits
 from unclump.project.values import points_of
 from unclump_desktop.canvas.ink import AMBER, WHITE, Ink

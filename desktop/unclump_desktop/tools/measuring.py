@@ -9,7 +9,7 @@ import numpy as np
 
 from unclump.errors import UnclumpError
 from unclump.project.project import Project
-from unclump.project.values import Span, points_of
+from unclump.project.values import SizeLine, points_of
 from unclump_desktop.canvas.ink import WHITE, Ink
 from unclump_desktop.canvas.marks import draw_span
 from unclump_desktop.canvas.objects import CIRCLE
@@ -21,14 +21,14 @@ _LEVEL = 0.05  # the slope within which a line along a scale bar is taken to be 
 
 
 class _Spanning(Tool):
-    span: Span | None = None
+    span: SizeLine | None = None
 
     def drag(self, start: Pointer, now: Pointer) -> None:
         self.span = self.span_of(start.point, now.point)
 
-    def span_of(self, start: np.ndarray, end: np.ndarray) -> Span:
+    def span_of(self, start: np.ndarray, end: np.ndarray) -> SizeLine:
         first, last = points_of(np.array([start, end]))
-        return Span(first, last, self.place.file)
+        return SizeLine(first, last, self.place.file)
 
     def draw(self, ink: Ink) -> None:
         if self.span:
@@ -40,7 +40,7 @@ class SizeTool(_Spanning):
         self.session.tell("Hold the button down at one edge of an object, and let go at the other.")
 
     def drop(self, start: Pointer, end: Pointer) -> None:
-        span, self.span, far = self.span_of(start.point, end.point), None, self.session.tool is state.Tool.FAR
+        span, self.span, far = self.span_of(start.point, end.point), None, self.session.tool is state.ToolId.FAR
 
         def change(project: Project) -> Project:
             if span.length < _SMALLEST:
@@ -48,7 +48,7 @@ class SizeTool(_Spanning):
             sized = project.with_settings(**{"far" if far else "size": span})
             return sized if project.lessons else replace(sized, learned=None)  # a loaded model has a size of its own
 
-        self.session.edit("the size", change, tool=state.Tool.DOTS)
+        self.session.edit("the size", change, tool=state.ToolId.DOTS)
 
     def draw(self, ink: Ink) -> None:
         if self.span:
@@ -59,7 +59,7 @@ class SizeTool(_Spanning):
 class CalibrateTool(_Spanning):
     ask: Callable[[float], None]  # how long so many pixels are
 
-    def span_of(self, start: np.ndarray, end: np.ndarray) -> Span:
+    def span_of(self, start: np.ndarray, end: np.ndarray) -> SizeLine:
         reach = np.abs(end - start)
         return super().span_of(start, np.where(reach < _LEVEL * reach.max(), start, end))
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from unclump.geometry import covered, nearest
+from unclump.data.geometry import covered, nearest
 from unclump.project import edits
 from unclump.project.values import array_of
 from unclump_desktop.canvas.ink import WHITE, Ink
@@ -14,7 +14,7 @@ from unclump_desktop.jobs import Job
 from unclump_desktop.tools.base import NO_POINTS, REACH, Corners, Pointer
 
 if TYPE_CHECKING:
-    from unclump.contours.tracing import Scissors
+    from unclump.engines.contours.tracing import Scissors
 
 _ON_A_CORNER, _ON_AN_EDGE = 6.0, 3.0  # screen pixels
 _TREMOR = 2.0  # screen pixels
@@ -126,15 +126,15 @@ class FreehandTool(PolygonTool):
 
 class PickTool(PolygonTool):
     def begin(self, at: Pointer) -> None:
-        project, library = self.session.project, self.document.pipeline.library
+        project, image_cache = self.session.project, self.document.updater.image_cache
 
         def work(job: Job) -> np.ndarray:
-            from unclump.contours.tracing import outline_at
+            from unclump.engines.contours.tracing import outline_at
 
-            return outline_at(library.image(project, self.place), at.point, job.progress)
+            return outline_at(image_cache.image(project, self.place), at.point, job.progress)
 
         if self._under(at) is None:
-            self.document.lanes["tracing"].want(object(), work, self.made, self.session.warn)
+            self.document.workers["tracing"].want(object(), work, self.made, self.session.warn)
             self.session.set(notice=None)
 
     def stroke(self, start: Pointer, now: Pointer) -> None: ...
@@ -168,22 +168,22 @@ class SnapTool(PolygonTool):
     def _cling(self, at: Pointer) -> None:
         if not self.legs:
             return
-        project, library, start = self.session.project, self.document.pipeline.library, self.legs[-1][-1]
+        project, image_cache, start = self.session.project, self.document.updater.image_cache, self.legs[-1][-1]
 
         def work(job: Job) -> Scissors:
-            from unclump.contours.tracing import Scissors
+            from unclump.engines.contours.tracing import Scissors
 
-            return Scissors(library.image(project, self.place), start, _CLING * at.pixel)
+            return Scissors(image_cache.image(project, self.place), start, _CLING * at.pixel)
 
         def done(scissors: Scissors) -> None:
             self._paths = start, scissors
 
-        self.document.lanes["tracing"].want(object(), work, done, self.session.warn)
+        self.document.workers["tracing"].want(object(), work, done, self.session.warn)
 
 
 def _steadied(ring: np.ndarray, pixel: float) -> np.ndarray:
     """Without the tremor of a hand, or the steps of the screen's pixels."""
-    from unclump.rings import smoothed, spaced, to_complex, to_points
+    from unclump.data.rings import smoothed, spaced, to_complex, to_points
 
     points = spaced(to_complex(ring), pixel)
     return to_points(smoothed(points, min(_TREMOR, len(points) / 60)))

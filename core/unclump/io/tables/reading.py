@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from unclump.errors import UnclumpError
-from unclump.io.files import MAX_TEXT_BYTES, decoding, open_archive, read_text
+from unclump.files import MAX_TEXT_BYTES, decoding, open_archive, read_text
 from unclump.io.tables import FORMULA_STARTS
 
 Grid = Iterator[tuple[int, list[str]]]  # rows, with their line numbers

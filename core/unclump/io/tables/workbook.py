@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import xlsxwriter
 
-from unclump.io.files import writing
+from unclump.files import writing
 from unclump.io.tables.writing import Columns
 
 MOST_ROWS = 1_048_575  # under a sheet's header

@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from unclump.io.files import writing
+from unclump.files import writing
 from unclump.io.tables import FORMULA_STARTS
 
 Columns = Mapping[str, np.ndarray | Sequence[object]]  # of equal length; NaN and None are empty cells

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from itertools import count
 
-from unclump.dots import DEFAULT_CLASS, MAX_CLASSES
+from unclump.data.dots import DEFAULT_CLASS, MAX_CLASSES
 from unclump.errors import UnclumpError
 from unclump.project.project import Project
 

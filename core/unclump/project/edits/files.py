@@ -9,7 +9,7 @@ from itertools import chain, count
 from pathlib import Path
 
 from unclump.project.project import Project
-from unclump.project.values import File
+from unclump.project.values import InputFile
 
 
 def with_files(project: Project, paths: Iterable[Path], listed: bool = True) -> tuple[Project, list[int]]:
@@ -19,7 +19,7 @@ def with_files(project: Project, paths: Iterable[Path], listed: bool = True) -> 
     for path in map(os.fsencode, paths):
         if path not in known:
             known[path] = next(fresh)
-            files[known[path]] = File(path, listed=listed)
+            files[known[path]] = InputFile(path, listed=listed)
         elif listed and not files[known[path]].listed:
             files[known[path]] = files[known[path]].but(listed=True)
         numbers.append(known[path])

@@ -7,20 +7,20 @@ from typing import Any
 
 import numpy as np
 
+from unclump.data.geometry import edge_at
 from unclump.errors import UnclumpError
-from unclump.geometry import edge_at
 from unclump.project.edits.classes import with_kind
 from unclump.project.project import Project
-from unclump.project.values import Fix, Limits, Place, without
+from unclump.project.values import AreasAndScale, Correction, FrameId, without
 
 
-def with_fixes(project: Project, place: Place, fixes: tuple[Fix, ...]) -> Project:
+def with_fixes(project: Project, place: FrameId, fixes: tuple[Correction, ...]) -> Project:
     if project.sheet(place).checked:
         raise UnclumpError("this image is checked, so its count is frozen; release it to change it")
     return with_kind(project, max((fix.kind for fix in fixes), default=0)).with_sheet(place, fixes=fixes)
 
 
-def limits_of(project: Project, file: int | None) -> Limits:
+def limits_of(project: Project, file: int | None) -> AreasAndScale:
     """Of one file or, for None, of all."""
     return project.settings.limits if file is None else project.files[file].limits
 

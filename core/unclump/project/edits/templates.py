@@ -9,17 +9,17 @@ from typing import Any
 import cv2
 import numpy as np
 
-from unclump.dots import MAX_CLASSES
+from unclump.data.dots import MAX_CLASSES
+from unclump.data.geometry import covered
 from unclump.errors import UnclumpError
-from unclump.geometry import covered
 from unclump.project.edits.classes import kind_named, renamed, tidy, with_kind, without_unused_classes
 from unclump.project.project import Project
-from unclump.project.values import Drawn, Place, points_of, without
+from unclump.project.values import DrawnTemplate, FrameId, points_of, without
 
 _EXACT, _FINEST = 0.003, 0.15  # how far corners may be left out: a share of the extent, and pixels
 
 
-def with_template(project: Project, drawn: Drawn) -> Project:
+def with_template(project: Project, drawn: DrawnTemplate) -> Project:
     if len(project.settings.templates) >= MAX_CLASSES:
         raise UnclumpError(f"a project has at most {MAX_CLASSES} templates")
     return with_kind(project, drawn.kind).with_settings(templates=(*project.settings.templates, drawn))
@@ -31,27 +31,29 @@ def with_template_changed(project: Project, index: int, **changes: Any) -> Proje
     return with_kind(project, templates[index].kind).with_settings(templates=tuple(templates))
 
 
-def with_outline(project: Project, place: Place, ring: np.ndarray) -> Project:
+def with_outline(project: Project, place: FrameId, ring: np.ndarray) -> Project:
     """A template of a class of its own or, if it lies inside one, a hole in that."""
     ring = with_few_corners(ring)
     for index, drawn in enumerate(project.settings.templates):
         if drawn.place == place and covered([np.array(drawn.outline)], ring).all():
             return reshaped(project, index, [*map(np.array, (drawn.outline, *drawn.holes)), ring])
-    project = with_template(project, Drawn(points_of(ring), kind=free_kind(project), place=place))
+    project = with_template(project, DrawnTemplate(points_of(ring), kind=free_kind(project), place=place))
     return reshaped(project, -1, [ring])
 
 
 def reshaped(project: Project, index: int, rings: Sequence[np.ndarray]) -> Project:
     """With another outline and holes for a template, unless they would not make one."""
-    from unclump.contours.template import Template
+    from unclump.engines.contours.template import Template
 
     Template(rings[0], holes=tuple(rings[1:]))
     return with_template_changed(project, index, outline=points_of(rings[0]), holes=tuple(map(points_of, rings[1:])))
 
 
-def as_template(project: Project, place: Place, rings: Sequence[np.ndarray], kind: int) -> Project:
+def as_template(project: Project, place: FrameId, rings: Sequence[np.ndarray], kind: int) -> Project:
     """Teaching by outline, with a found object for a template."""
-    project = with_template(project.with_settings(engine="outline"), Drawn(points_of(rings[0]), (), kind, place))
+    project = with_template(
+        project.with_settings(engine="outline"), DrawnTemplate(points_of(rings[0]), (), kind, place)
+    )
     return reshaped(project, -1, [with_few_corners(ring) for ring in rings])
 
 

@@ -1,0 +1,1 @@
+"""The detectors. `base` has the protocol that each implements."""

@@ -1,0 +1,119 @@
+"""What the user gives the contour engine: drawn outlines, and where to look for their copies."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import shapely
+
+from unclump.data.dots import DEFAULT_CLASS
+from unclump.data.rings import largest_part, region_of, rings_of, to_complex
+from unclump.data.units import side_of
+from unclump.errors import UnclumpError
+from unclump.images.image import Image
+
+MAX_VERTICES = 100_000
+MAX_HOLES = 4  # the largest are matched
+SMALLEST_SIZE = 5.0  # pixels, the root of the area
+THINNEST = 1.2  # pixels, the mean width
+SCALES = (0.02, 50.0)
+_FARTHEST = 1e7  # pixels from the origin
+_SLIP = 0.04  # a loop with less than this share of the area is a slip of the hand
+_PINHOLE = 0.01  # and a hole with less than this is too small to match
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    """An outline around one object, as (x, y) rows. It may be shaky, and may cross itself."""
+
+    outline: np.ndarray
+    image: Image | None = None  # the one that it was drawn on
+    holes: tuple[np.ndarray, ...] = ()
+    name: str = DEFAULT_CLASS  # the class of its matches
+    pixel_size_um: float | None = None  # at which it was drawn; by default its image's
+    to_scale: bool = True  # False for a drawing, whose size says nothing of the objects'
+    shape: shapely.Polygon = field(init=False, repr=False)  # what was meant: one piece, with no crossings
+
+    def __post_init__(self) -> None:
+        rings = [_checked(ring) for ring in (self.outline, *self.holes)]
+        object.__setattr__(self, "outline", rings[0])
+        object.__setattr__(self, "holes", tuple(rings[1:]))
+        object.__setattr__(self, "shape", _untangled(rings))
+        if self.image and not self.pixel_size_um:
+            object.__setattr__(self, "pixel_size_um", side_of(self.image.pixel_size_um))
+        if self.size < SMALLEST_SIZE:
+            raise UnclumpError(
+                f"the outline is too small: it holds {self.size**2:.0f} pixels, and needs {SMALLEST_SIZE**2:.0f}"
+            )
+        if self.width < THINNEST:
+            raise UnclumpError("the outline has almost no area; draw around the object, not along it")
+        if self.image and not self.shape.intersects(shapely.Polygon(self.image.rect.ring)):
+            raise UnclumpError(f"the outline lies outside its image, {self.image.name}")
+
+    @property
+    def size(self) -> float:
+        """The root of its area."""
+        return float(np.sqrt(self.shape.area))
+
+    @property
+    def width(self) -> float:
+        """The width of a strip with its area and its length of outline."""
+        return float(2 * self.shape.area / self.shape.simplify(self.size / 20).length)
+
+    @property
+    def rings(self) -> list[np.ndarray]:
+        return rings_of(self.shape)
+
+    def enlarged(self, factor: float) -> Template:
+        """As if it were drawn at so many times the magnification, on no image."""
+        holes, side = tuple(hole * factor for hole in self.holes), self.pixel_size_um and self.pixel_size_um / factor
+        return replace(self, outline=self.outline * factor, image=None, holes=holes, pixel_size_um=side)
+
+
+def _checked(ring: np.ndarray) -> np.ndarray:
+    try:
+        points = np.array(ring, float)
+    except (TypeError, ValueError):
+        points = np.zeros(1)
+    if points.size and (points.ndim != 2 or points.shape[1] != 2 or not (np.abs(points) < _FARTHEST).all()):
+        raise UnclumpError("an outline must be a list of x, y pairs in pixels")
+    if not 3 <= len(points) <= MAX_VERTICES:
+        raise UnclumpError(f"an outline needs from 3 to {MAX_VERTICES:,} points, and this one has {len(points):,}")
+    return points
+
+
+def _untangled(rings: list[np.ndarray]) -> shapely.Polygon:
+    region = region_of([to_complex(ring) for ring in rings])
+    if region.area < 1e-6:
+        raise UnclumpError("the outline has no area; draw all the way around the object")
+    lobes = [part for part in shapely.get_parts(region) if part.area > _SLIP * region.area]
+    joined = shapely.union_all(lobes).buffer(np.sqrt(region.area) / 100) if len(lobes) > 1 else region
+    shape = largest_part(joined)
+    holes = sorted(map(shapely.Polygon, shape.interiors), key=lambda hole: -hole.area)[: MAX_HOLES * (len(rings) > 1)]
+    return shapely.Polygon(shape.exterior, [hole.exterior for hole in holes if hole.area > _PINHOLE * shape.area])
+
+
+@dataclass(frozen=True)
+class Ranges:
+    """How a match may differ from its template. Angles are in degrees, anticlockwise as the image is seen."""
+
+    scale: tuple[float, float] | None = None  # without one, the range follows the matches
+    angle: tuple[float, float] = (-180.0, 180.0)
+    mirror: bool = True
+
+    def __post_init__(self) -> None:
+        if self.scale and not SCALES[0] <= self.scale[0] <= self.scale[1] <= SCALES[1]:
+            raise UnclumpError(f"the scales must be the least and then the greatest, from {SCALES[0]} to {SCALES[1]:g}")
+        if not -720 <= self.angle[0] <= self.angle[1] <= 720:
+            raise UnclumpError("the angles must be the least and then the greatest, such as -20 and 20")
+
+    @property
+    def heading(self) -> complex:
+        """The middle angle, as the factor that turns x + iy by it."""
+        return complex(np.exp(-1j * np.radians(np.mean(self.angle))))
+
+    @property
+    def swing(self) -> float:
+        """How far a match may turn from there, in radians."""
+        return float(min(np.radians(self.angle[1] - self.angle[0]) / 2, np.pi))

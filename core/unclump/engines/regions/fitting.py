@@ -1,0 +1,148 @@
+"""The two ways of fitting a model to dotted pieces: the learned surface, and the paper's raw one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from unclump.data.geometry import Rect, values_at
+from unclump.engines.regions import ssvm
+from unclump.engines.regions.candidates import RegionCandidates
+from unclump.engines.regions.detection import choose
+from unclump.engines.regions.learned import LearnedSurface, fit_tuples, planes
+from unclump.engines.regions.model import Model
+from unclump.engines.regions.network import unet
+from unclump.engines.regions.network.crops import TrainingSample
+from unclump.engines.regions.network.tuning import Tuner, augmentation_for, schedule_for
+from unclump.engines.regions.pieces import Piece, hold_out
+from unclump.engines.regions.raw import RawSurface
+from unclump.errors import UnclumpError
+from unclump.evaluation import Score, match, total
+from unclump.nn.trunk import Weights
+from unclump.parallel import parallel_map
+from unclump.progress import Progress, each, part
+
+PAPER = ssvm.SvmSettings(cost=0.04, passes=30, rounds=4, sharing=20, detail=0.5)
+_ADAPTING = ssvm.SvmSettings(cost=0.05, passes=8, penalty="unscaled", rounds=1)
+_FEW_DOTS, _PILES = 1500, 100  # with fewer dots, the SVM also learns from so many piled crops
+_HELD_OUT_SAY = 0.6  # in the raw surface's bias
+_FIRST, _SECOND = 0.15, 0.6  # the shares of the network's steps after which a model is handed out
+_EARLY_DOTS, _FINAL_DOTS = 600, 6000  # enough to fit the SVM of a model on the way, and of the last
+
+
+@dataclass(frozen=True)
+class TrainingRun:
+    """What both ways are given."""
+
+    model: Model  # the built-in one, already looking at the user's images
+    pieces: list[Piece]
+    rng: np.random.Generator
+    progress: Progress
+    hand_out: Callable[[Model], None]
+
+    def stage(self, start: float, end: float) -> Progress:
+        return part(self.progress, "", start, end)
+
+
+def fit_learned(run: TrainingRun, rays: Sequence[np.ndarray]) -> Model:
+    """Tune the network without the held-out dots, check it on them, and finish on all.
+
+    `rays` are the starting network's outlines at each piece's dots. It goes on being asked for them, so
+    that it does not forget how to draw.
+    """
+    model, upright = run.model, run.model.preprocessor.camera.video
+    assert isinstance(model.surface, LearnedSurface)
+    inputs = {piece.view: (planes(piece.view), lengths) for piece, lengths in zip(run.pieces, rays, strict=True)}
+
+    def lessons(pieces: list[Piece]) -> list[TrainingSample]:
+        return [
+            TrainingSample(inputs[p.view][0], p.answered.astype(np.float32), p.dots, inputs[p.view][1], p.classes)
+            for p in pieces
+        ]
+
+    def adapted(
+        weights: Weights, pieces: list[Piece], enough: int, progress: Progress, piles: Sequence[TrainingSample] = ()
+    ) -> Model:
+        surface = LearnedSurface(weights)
+        some = _with_about(enough, pieces, run.rng)
+        samples = parallel_map(lambda piece: _sample(piece, surface.survey(piece.view)), some, "", progress)
+        tuples = fit_tuples(
+            samples + parallel_map(partial(_crop_sample, surface), piles), _ADAPTING, run.rng, model.tuples
+        )
+        return replace(model, surface=surface, tuples=tuples, bias=ssvm.counting_bias(samples, tuples, model.bias))
+
+    learn, check = hold_out(run.pieces, upright)
+    everything = lessons(run.pieces)
+    start = unet.widened(model.surface.weights, everything[0].planes.shape[2], len(model.class_names))
+    untrained = _scored(model, _with_about(_EARLY_DOTS, run.pieces, run.rng))
+    pixels = sum(int(piece.answered.sum()) for piece in run.pieces)
+    schedule = schedule_for(model.dots, pixels, len(model.class_names), untrained.f1)
+    tuner = Tuner(start, schedule, augmentation_for(everything, upright), run.rng)
+    for begin, end in ((0.0, _FIRST), (_FIRST, _SECOND)):
+        weights = tuner.advance(lessons(learn), end, run.stage(begin, end))
+        early = adapted(weights, learn, _EARLY_DOTS, run.stage(end, end))
+        held_out = _scored(early, check) if check else None
+        run.hand_out(replace(early, held_out=held_out))
+    weights = tuner.advance(everything, 1.0, run.stage(_SECOND, 0.97))
+    # The network knows the clumps of a small set by heart, so they would teach the SVM nothing about doubt.
+    piles = tuner.piles(everything, _PILES if model.dots < _FEW_DOTS else 0)
+    return replace(adapted(weights, run.pieces, _FINAL_DOTS, run.stage(0.97, 1.0), piles), held_out=held_out)
+
+
+def fit_raw(run: TrainingRun, learning: ssvm.SvmSettings) -> Model:
+    """The paper's method: once without the held-out dots, to check it, and once on all."""
+    pieces, preprocessor = run.pieces, run.model.preprocessor
+    surface = RawSurface.fitted(
+        [p.view for p in pieces], [p.taught for p in pieces], preprocessor.working_diameter, run.rng
+    )
+    surveys = {piece.view: surface.survey(piece.view) for piece in each(pieces, "", run.stage(0.0, 0.1))}
+
+    def fitted(some: list[Piece], progress: Progress) -> Model:
+        samples = [_sample(piece, surveys[piece.view]) for piece in some]
+        if not any(sample.dots.any() for sample in samples):
+            raise UnclumpError("no dot lies on anything brighter or darker than its surroundings")
+        tuples = ssvm.fit(samples, learning, run.rng, progress=progress)
+        return replace(run.model, surface=surface, tuples=tuples, bias=ssvm.counting_bias(samples, tuples))
+
+    learn, check = hold_out(pieces, preprocessor.camera.video)
+    early = fitted(learn, run.stage(0.1, 0.5))
+    held_out = _scored(early, check) if check else None
+    run.hand_out(replace(early, held_out=held_out))
+    final = fitted(pieces, run.stage(0.5, 1.0))
+    # This SVM is surer of the regions that it learned from than of new ones, so the held-out dots have a say.
+    shift = ssvm.counting_bias([_sample(p, surveys[p.view]) for p in check], early.tuples) - early.bias if check else 0
+    return replace(final, bias=final.bias + _HELD_OUT_SAY * shift, held_out=held_out)
+
+
+def _with_about(dots: int, pieces: list[Piece], rng: np.random.Generator) -> list[Piece]:
+    """Random pieces, until they hold this many dots."""
+    shuffled = [pieces[i] for i in rng.permutation(len(pieces))]
+    return shuffled[: np.searchsorted(np.cumsum([len(piece.taught) for piece in shuffled]), dots) + 1]
+
+
+def _sample(piece: Piece, survey: RegionCandidates) -> ssvm.SvmSample:
+    return survey.sample(piece.dots, piece.known, piece.core)
+
+
+def _crop_sample(surface: LearnedSurface, crop: TrainingSample) -> ssvm.SvmSample:
+    """Objects that the crop's edge cuts are left out."""
+    whole = Rect(0, 0, *crop.known.shape)
+    survey = surface.read(*surface.run(crop.planes))
+    return survey.sample(crop.dots[whole.holds(crop.dots)], crop.known > 0, whole.grown(-8))
+
+
+def _scored(model: Model, pieces: list[Piece]) -> Score:
+    """The model's score on the known parts of some pieces. A pair across the edge goes where its dot is."""
+
+    def scored(piece: Piece) -> Score:
+        found, sizes = choose(model, model.surface.survey(piece.view), piece.view.rect).centres, piece.view.sizes
+        radius = model.preprocessor.working_diameter / 2 * (1 if sizes is None else values_at(sizes, piece.dots))
+        partners, taught = match(found, piece.dots, radius), piece.teaches(piece.dots)
+        matched, true = int((partners[taught] >= 0).sum()), int(taught.sum())
+        count = matched + int(piece.teaches(np.delete(found, partners[partners >= 0], 0)).sum())
+        return Score(1, count, true, matched, abs(count - true))
+
+    return total(parallel_map(scored, pieces))

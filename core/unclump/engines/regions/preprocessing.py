@@ -1,0 +1,236 @@
+"""An image as the engine sees it: at the working scale, on one scale of brightness."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeVar
+
+import numpy as np
+
+from unclump.data.geometry import Rect
+from unclump.data.units import enlargement, side_of
+from unclump.engines.regions.camera import Camera
+from unclump.engines.regions.network.unet import STRIDE
+from unclump.errors import UnclumpError
+from unclump.images.image import MAX_PIXELS, Image, resize
+from unclump.imaging.exposure import channel_gains, normalised
+
+T = TypeVar("T")
+WORKING_DIAMETERS = (9.0, 14.0)  # images are resampled until the typical object is this wide
+SMALLEST_DIAMETER = 2.0
+# Pixels times channels, at the working scale: above which an image is read in bands, and the most that are ever held.
+WHOLE_VALUES, MAX_WORKING_VALUES = 40_000_000, 600_000_000
+_TILE, _HALO = 640, 48  # working pixels; the halo is about as far as the network sees
+_WIDE_TILE = 864  # for counting; the most whose layers the system does not take back after each use
+BACKGROUND_FRAMES, LEAST_FRAMES = 41, 3  # whose median is a fixed camera's background
+_GAIN_IMAGES = 8  # enough to tell a faint channel
+_TINT = 4  # of 255 levels
+
+
+@dataclass(frozen=True, eq=False)
+class ScaledImage:
+    """A rectangle of an image at the working scale."""
+
+    colours: np.ndarray  # (height, width, channels), mostly from -1 to 1
+    change: np.ndarray | None  # the same, less a fixed camera's background
+    sizes: np.ndarray | None  # (height, width): an object's size there, over the typical one
+    scale: np.ndarray  # working pixels to one of the image's, in x and y
+    corner: np.ndarray  # where this rectangle starts, in working pixels
+
+    @property
+    def rect(self) -> Rect:
+        return Rect(0, 0, self.colours.shape[1], self.colours.shape[0])
+
+    @property
+    def place(self) -> Rect:
+        """This rectangle, in the whole image's working pixels."""
+        left, top = self.corner.astype(int).tolist()
+        return Rect(left, top, left + self.rect.width, top + self.rect.height)
+
+    def cut(self, rect: Rect) -> ScaledImage:
+        change, sizes = (None if plane is None else plane[rect.slices] for plane in (self.change, self.sizes))
+        return ScaledImage(self.colours[rect.slices], change, sizes, self.scale, self.corner + rect.corner)
+
+    def tiles(self, within: Rect, wide: bool = True) -> Iterator[tuple[ScaledImage, Rect]]:
+        """Overlapping pieces, each with the rectangle of it that it answers for. Training takes narrow ones."""
+        for core in within.shares(_WIDE_TILE, 2 * _HALO, STRIDE) if wide else within.tiles(_TILE):
+            around = core.grown(_HALO).within(self.rect)
+            yield self.cut(around), core.seen_from(around)
+
+    def from_image(self, points: np.ndarray) -> np.ndarray:
+        return (points + 0.5) * self.scale - 0.5 - self.corner
+
+    def to_image(self, points: np.ndarray) -> np.ndarray:
+        return (points + self.corner + 0.5) / self.scale - 0.5
+
+    def mask(self, plane: np.ndarray) -> np.ndarray:
+        """A mask of the whole image, at the working scale."""
+        return resize(plane[..., None].astype(np.float32), self.rect.width, self.rect.height)[..., 0] > 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Preprocessor:
+    """How one model looks at images."""
+
+    diameter: float  # of a typical object, in the image's pixels, where the perspective is 1
+    zoom: float
+    gains: np.ndarray  # one for each channel
+    camera: Camera
+    background: np.ndarray | None = None  # of a fixed camera, as View.colours
+    pixel_size_um: float | None = None  # at which the diameter and the zoom hold
+
+    @classmethod
+    def fitted(cls, images: Sequence[Image], diameter: float, camera: Camera) -> Preprocessor:
+        """The viewer for these images, and others like them."""
+        camera.check(images[0])
+        typical = diameter * camera.typical_size
+        if not SMALLEST_DIAMETER <= typical < np.inf:
+            raise UnclumpError(f"objects must be at least {SMALLEST_DIAMETER:g} pixels wide, not {typical:g}")
+        zoom = float(np.clip(typical, *WORKING_DIAMETERS)) / typical
+        preprocessor = cls(diameter, zoom, np.ones(images[0].channels), camera, pixel_size_um=pixel_side(images))
+        if images[0].channels > 1:
+            preprocessor = replace(
+                preprocessor, gains=channel_gains([preprocessor._sample(i) for i in spread(images, _GAIN_IMAGES)])
+            )
+        if camera.video:
+            if len(images) < LEAST_FRAMES:
+                raise UnclumpError(f"a video's background takes at least {LEAST_FRAMES} frames, not {len(images)}")
+            for image in images:
+                if image.rect != images[0].rect:
+                    raise UnclumpError(
+                        f"{image.name} and {images[0].name} differ in size, so are not frames of one video"
+                    )
+            frames = [preprocessor.look(image).colours for image in spread(images, BACKGROUND_FRAMES)]
+            preprocessor = replace(preprocessor, background=np.median(frames, 0))
+        return preprocessor
+
+    @property
+    def working_diameter(self) -> float:
+        return self.diameter * self.camera.typical_size * self.zoom
+
+    def diameter_in(self, image: Image) -> float:
+        """It follows the magnification, if both pixel sizes are known."""
+        return self.diameter * enlargement(self.pixel_size_um, image.pixel_size_um)
+
+    def look(self, image: Image) -> ScaledImage:
+        """All that lies above the data bar."""
+        self.camera.check(image)
+        image = image.scene
+        width, height = self._working(image)[2:]
+        if width * height * image.channels > MAX_WORKING_VALUES:
+            raise UnclumpError(
+                f"{image.name} is too large for this, with objects {self.diameter_in(image):g} pixels wide"
+            )
+        pixels = self._usable(image, image.resized(width, height))
+        colours, change, sizes = normalised(pixels, self.gains, image.dtype.kind in "ui"), None, None
+        if self.background is not None:
+            if self.background.shape != colours.shape:
+                raise UnclumpError(f"{image.name} is not the size of the video that the model learned from")
+            change = _change(colours, self.background)
+        if self.camera.perspective is not None:
+            relative = self.camera.perspective[: image.height, :, None].astype(np.float32) / self.camera.typical_size
+            sizes = np.maximum(resize(relative, width, height)[..., 0], 0.05)
+        return ScaledImage(colours, change, sizes, np.array([width / image.width, height / image.height]), np.zeros(2))
+
+    def bands(
+        self, image: Image, around: Sequence[np.ndarray] | None = None
+    ) -> Iterator[tuple[ScaledImage, Rect, float]]:
+        """The same a band at a time, each with the rectangle of it that it answers for, and the share done with it.
+
+        All but a large image is one band. Of a large one, only what lies `around` some polygons need be read.
+        """
+        if not self._is_large(image):
+            yield (view := self.look(image)), view.rect, 1.0
+            return
+        image = image.scene
+        span = max(1, round(_HALO * image.width / self._working(image).width))
+        scale, like = np.full(2, _HALO / span), self._sample(image)
+        frame = Rect(0, 0, *(max(1, side * _HALO // span) for side in image.rect[2:]))
+        boxes = [np.append(ring.min(0), ring.max(0)) * scale[0] for ring in around or ()]
+        for row in frame.tiles(frame.width, _WIDE_TILE):
+            core = row if around is None else _reaching(row, boxes)
+            if core.width:
+                seen = core.grown(_HALO).within(frame)
+                pixels = self._usable(image, image.zoomed(seen, _HALO, span))
+                colours = normalised(pixels, self.gains, image.dtype.kind in "ui", like)
+                del pixels
+                yield (
+                    ScaledImage(colours, None, None, scale, seen.corner.astype(float)),
+                    core.seen_from(seen),
+                    row.bottom / frame.height,
+                )
+
+    def _is_large(self, image: Image) -> bool:
+        """A fixed camera's maps are whole anyway."""
+        camera, frame = self.camera, self._working(image.scene)
+        plain = not camera.video and camera.roi is None and camera.perspective is None
+        return plain and frame.width * frame.height * image.channels > WHOLE_VALUES
+
+    def _working(self, image: Image) -> Rect:
+        diameter = self.diameter_in(image)
+        too_small = diameter * self.camera.typical_size < SMALLEST_DIAMETER
+        if diameter != self.diameter and (too_small or diameter > 2 * max(image.width, image.height)):
+            raise UnclumpError(
+                f"by its pixel size, {side_of(image.pixel_size_um):.3g} um, the model's objects would be "
+                f"{diameter:.3g} pixels wide in {image.name}; if that size is wrong, give --pixel-size"
+            )
+        zoom = self.zoom * (self.diameter / diameter)
+        frame = Rect(0, 0, *(max(1, round(side * zoom)) for side in (image.width, image.height)))
+        if frame.width * frame.height > MAX_PIXELS:
+            raise UnclumpError(f"{image.name} is too large for objects {diameter:g} pixels wide; count it in parts")
+        return frame
+
+    def _sample(self, image: Image) -> np.ndarray:
+        """At the working scale: all of it, unless it is large."""
+        frame, scene = self._working(image.scene), image.scene
+        pixels = scene.sample(frame.width / scene.width) if self._is_large(image) else scene.resized(*frame[2:])
+        return self._usable(image, pixels)
+
+    def _usable(self, image: Image, pixels: np.ndarray) -> np.ndarray:
+        if (len(self.gains), image.channels) == (1, 3) and _is_grey(pixels, image.dtype):
+            return np.ascontiguousarray(pixels[..., 1:2])
+        if image.channels != len(self.gains):
+            have, remedy = f"{image.channels} channel{'s' * (image.channels != 1)}", "; pick them with --channels"
+            raise UnclumpError(
+                f"{image.name} has {have}, but the model needs {len(self.gains)}"
+                + remedy * (image.channels > len(self.gains))
+            )
+        return pixels
+
+
+def _reaching(row: Rect, boxes: Sequence[np.ndarray]) -> Rect:
+    """The stretch of a row that boxes reach into, from a whole block on."""
+    sides = [side for box in boxes if box[1] - 2 < row.bottom and box[3] + 2 > row.top for side in box[::2].tolist()]
+    if not sides:
+        return row._replace(right=row.left)
+    return row._replace(left=int(min(sides) - 2) // _HALO * _HALO, right=int(max(sides)) + 3).within(row)
+
+
+def pixel_side(images: Sequence[Image]) -> float | None:
+    """The pixel size at which a diameter is stated: that of the first image that has one."""
+    return next(filter(None, (side_of(image.pixel_size_um) for image in images)), None)
+
+
+def _is_grey(pixels: np.ndarray, dtype: np.dtype) -> bool:
+    """Whether colour is only how it was saved. Video's rounding tints grey by a few levels."""
+    return bool(np.ptp(pixels, axis=2).max() <= _TINT * (dtype == np.uint8))
+
+
+def _change(frame: np.ndarray, background: np.ndarray) -> np.ndarray:
+    """The frame less the background, whose gain and offset are first fitted to the frame's stillest pixels."""
+    step = frame.size // 4000 | 1
+    seen, usual = frame.ravel()[::step], background.ravel()[::step]
+    still = np.ones(len(seen), bool)
+    for _ in range(3):
+        covariance = np.cov(seen[still], usual[still], bias=True) + 1e-4
+        gain = covariance[0, 1] / covariance[1, 1]
+        offset = np.mean(seen[still] - gain * usual[still])
+        misfit = np.abs(seen - gain * usual - offset)
+        still = misfit <= np.quantile(misfit, 0.8)
+    return frame - (np.float32(gain) * background + np.float32(offset))
+
+
+def spread(items: Sequence[T], most: int) -> list[T]:
+    """At most `most` of the items, evenly spaced."""
+    return [items[i] for i in np.unique(np.linspace(0, len(items) - 1, most).round().astype(int))]

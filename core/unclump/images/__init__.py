@@ -1,0 +1,1 @@
+"""Images from files and arrays, read a rectangle at a time."""

@@ -1,0 +1,1 @@
+"""Normalising, resampling, tiling and edge snapping, as both engines use them."""
