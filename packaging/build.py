@@ -15,7 +15,7 @@ from py_compile import PycInvalidationMode
 import click
 
 import trimming
-from unclump import __version__
+from unclump.version import __version__
 from unclump_resources import ICON
 
 HERE = Path(__file__).resolve().parent

@@ -5,7 +5,7 @@ import sys
 
 from platformdirs import user_cache_dir
 
-from unclump import __version__
+from unclump.version import __version__
 from unclump_desktop.main import main
 
 # The program's own folder may be read-only, so compiled kernels are kept with the user's caches.

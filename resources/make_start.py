@@ -24,10 +24,11 @@ from unclump.engines.regions.camera import Camera
 from unclump.engines.regions.learned import LARGEST_TUPLE, LearnedSurface, fit_tuples
 from unclump.engines.regions.model import Model
 from unclump.engines.regions.network import unet
+from unclump.engines.regions.network.architecture import STARTING_ARCHITECTURE
 from unclump.engines.regions.network.crops import Augmentation, TrainingSample, batch_of, planes_of
 from unclump.engines.regions.preprocessing import Preprocessor
-from unclump.images.image import resize
 from unclump.imaging.exposure import compress_tails, normalised
+from unclump.imaging.resampling import rescale_points, resize
 from unclump.io.stored.model import save_model
 from unclump.nn.optimiser import Optimiser
 from unclump.nn.trunk import Weights
@@ -79,7 +80,7 @@ def lessons(rng: np.random.Generator) -> Iterator[TrainingSample]:
             levels = compress_tails((levels - np.float32(pivot)) * np.float32(gain) + np.float32(pivot))
         rays = rays_within(scene.labels, scene.dots, 2.2 * diameter) / 2
         known, classes = np.ones((side, side), np.float32), np.zeros(len(rays), int)
-        yield TrainingSample(planes_of(levels), known, (scene.dots + 0.5) / 2 - 0.5, rays, classes)
+        yield TrainingSample(planes_of(levels), known, rescale_points(scene.dots, 0.5), rays, classes)
 
 
 def train_network(weights: Weights, phase: Phase, rng: np.random.Generator) -> None:
@@ -91,12 +92,17 @@ def train_network(weights: Weights, phase: Phase, rng: np.random.Generator) -> N
         chosen = [pool[i] for i in rng.integers(len(pool), size=CROPS)]
         places = [(lesson, rng.uniform(26, len(lesson.known) - 26, 2)) for lesson in chosen]
         rate = phase.rate * min((step + 1) / 200, 1, (phase.steps - step) / (0.85 * phase.steps))
-        optimiser.step(unet.gradient(weights, batch_of(places, SIDE, AUGMENTATION, rng), phase.loss_weights), rate)
+        optimiser.step(
+            unet.gradient(
+                STARTING_ARCHITECTURE, weights, batch_of(places, SIDE, AUGMENTATION, rng), phase.loss_weights
+            ),
+            rate,
+        )
 
 
 def finish(weights: Weights, rng: np.random.Generator) -> Model:
     """Train the structured SVM on the network's surfaces of scenes that it has not seen."""
-    surface, samples = LearnedSurface(weights), []
+    surface, samples = LearnedSurface(STARTING_ARCHITECTURE, weights), []
     for lesson in islice(lessons(rng), TUPLE_SCENES):
         whole = Rect(0, 0, *lesson.known.shape)
         samples.append(surface.read(*surface.run(lesson.planes)).sample(lesson.dots, lesson.known > 0, whole))
@@ -108,7 +114,7 @@ def finish(weights: Weights, rng: np.random.Generator) -> Model:
 if __name__ == "__main__":
     with threadpool_limits(1):
         first, second, third = (np.random.default_rng(SEED + n) for n in range(3))
-        network = unet.random_weights(first)
+        network = unet.random_weights(STARTING_ARCHITECTURE, first)
         train_network(network, FINDING, first)
         train_network(network, OUTLINING, second)
         save_model(finish(network, third), STARTING_MODEL)

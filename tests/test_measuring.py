@@ -12,9 +12,9 @@ import unclump
 from shapes import disc, found_as, lying, oblong
 from truth import DIAMETER, scene
 from unclump import Rules
-from unclump.data import geometry
 from unclump.data.detections import Outlines
 from unclump.data.units import Length
+from unclump.imaging import tiling
 from unclump.measuring.report import percentiles
 from unclump.measuring.shapes import shapes_of
 
@@ -60,7 +60,7 @@ def test_measures_agree_with_shapely_and_brute_force(seed, on_grid):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_measures_agree_with_scikit_image(seed, monkeypatch):
-    monkeypatch.setattr(geometry, "_STRIP_VALUES", 5000)
+    monkeypatch.setattr(tiling, "_STRIP_VALUES", 5000)
     ring, pixels = star(seed), np.random.default_rng(seed).integers(0, 60000, (120, 130, 2), np.uint16)
     (true,) = regionprops(grid_points_in_poly((120, 130), ring[:, ::-1]).astype(int), pixels)
     row = {

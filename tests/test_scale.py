@@ -20,6 +20,8 @@ from unclump.engines.regions import preprocessing
 from unclump.engines.regions.pieces import pieces_of
 from unclump.errors import Cancelled
 from unclump.evaluation import score, score_outlines
+from unclump.imaging.resampling import read_zoomed
+from unclump.imaging.tiling import even_grid
 from unclump.simulate import Kind
 
 
@@ -56,7 +58,7 @@ def test_shared_work_stops_everywhere_before_it_raises(cores, by):
 @given(st.integers(1, 300), st.integers(1, 300), st.integers(8, 120), st.integers(0, 40), st.sampled_from([1, 8]))
 def test_even_tiles_cover_a_rectangle_once(width, height, side, slack, unit):
     counts = np.zeros((height, width), int)
-    for tile in Rect(0, 0, width, height).shares(side, slack, unit):
+    for tile in even_grid(Rect(0, 0, width, height), side, slack, unit):
         counts[tile.slices] += 1
         assert tile.left % unit == tile.top % unit == 0 and max(tile.width, tile.height) < side + slack + unit
     assert (counts == 1).all()
@@ -66,8 +68,8 @@ def test_even_tiles_cover_a_rectangle_once(width, height, side, slack, unit):
 def test_zoomed_rectangles_agree_with_the_whole(span):
     image = unclump.Image.from_array(scene(1).pixels)
     frame, part = Rect(0, 0, 320 * 48 // span, 256 * 48 // span), Rect(48, 96, 170, 160)
-    assert image.zoomed(part, 48, span)[3:-3, 3:-3] == pytest.approx(
-        image.zoomed(frame, 48, span)[part.slices][3:-3, 3:-3], abs=0.01
+    assert read_zoomed(image, part, 48, span)[3:-3, 3:-3] == pytest.approx(
+        read_zoomed(image, frame, 48, span)[part.slices][3:-3, 3:-3], abs=0.01
     )
 
 
@@ -111,7 +113,7 @@ def test_small_matches_that_call_for_a_closer_look_get_it_in_tiles(monkeypatch):
     monkeypatch.setattr(
         "unclump.engines.contours.matcher.layout",
         lambda frame, zoom, reach: [
-            (c, c.grown(50).within(frame)) for c in frame.shares(int(400 / zoom), 240 * (zoom <= 1) + 100)
+            (c, c.grown(50).within(frame)) for c in even_grid(frame, int(400 / zoom), 240 * (zoom <= 1) + 100)
         ],
     )
     assert piles.f1(matcher.match(image), pile) >= piles.f1(whole, pile) - 0.03 > 0.85
@@ -144,7 +146,7 @@ def test_a_match_in_tiles_has_no_seams(monkeypatch):
     whole = matcher.match(image)
     monkeypatch.setattr(
         "unclump.engines.contours.matcher.layout",
-        lambda frame, zoom, reach: [(core, core.grown(int(reach)).within(frame)) for core in frame.shares(550, 0)],
+        lambda frame, zoom, reach: [(core, core.grown(int(reach)).within(frame)) for core in even_grid(frame, 550, 0)],
     )
     tiled, stages = matcher.explain(image)
     assert score_outlines(tiled.outlines.regions(), whole.outlines.regions(), pile.frame).f1 >= 0.99

@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 import shapely
@@ -8,10 +10,13 @@ from scipy.spatial.distance import cdist
 
 import unclump
 from truth import scene
-from unclump.data import geometry
 from unclump.data.detections import Outlines
 from unclump.data.geometry import Rect, rays_within, runs_around, star_diameters, values_at
 from unclump.evaluation import Score, match, score, score_outlines
+from unclump.imaging import tiling
+from unclump.imaging.resampling import read_resized
+from unclump.imaging.snapping import best_offsets
+from unclump.imaging.tiling import grid
 from unclump.simulate import Style, render
 
 points = st.lists(st.tuples(st.integers(0, 20), st.integers(0, 20)), max_size=12).map(lambda p: np.reshape(p, (-1, 2)))
@@ -46,7 +51,7 @@ def test_outlines_keep_their_holes():
 @given(st.integers(1, 30), st.integers(1, 30), st.integers(1, 12))
 def test_tiles_cover_each_pixel_once(width, height, side):
     covered = np.zeros((height, width), int)
-    for tile in Rect(0, 0, width, height).tiles(side):
+    for tile in grid(Rect(0, 0, width, height), side):
         covered[tile.slices] += 1
     assert (covered == 1).all()
 
@@ -58,10 +63,10 @@ def test_rays_measure_a_disc():
 
 def test_a_large_image_is_resized_strip_by_strip_to_the_same_pixels(monkeypatch):
     pixels, asked = np.random.default_rng(0).random((90, 70, 6), np.float32), []
-    whole = unclump.Image.from_array(pixels).resized(31, 40)
-    monkeypatch.setattr(geometry, "_STRIP_VALUES", 5000)
+    whole = read_resized(unclump.Image.from_array(pixels), 31, 40)
+    monkeypatch.setattr(tiling, "_STRIP_VALUES", 5000)
     image = unclump.Image("strips", 70, 90, 6, pixels.dtype, lambda rect: asked.append(rect) or pixels[rect.slices])
-    np.testing.assert_allclose(image.resized(31, 40), whole, atol=1e-5)
+    np.testing.assert_allclose(read_resized(image, 31, 40), whole, atol=1e-5)
     assert max(rect.height for rect in asked) < 15
 
 
@@ -112,3 +117,12 @@ def test_runs_around_a_ring_are_whole_and_cover_it(flags):
     assert sorted(np.concatenate(runs)) == list(range(len(flags)))
     assert all(len(set(flags[run])) == 1 and (np.diff(run) % len(flags) == 1).all() for run in runs)
     assert len(runs) == max(1, (flags != np.roll(flags, 1)).sum())
+
+
+@given(st.integers(0, 10**6))
+def test_snapping_finds_the_best_of_all_paths(seed):
+    gains = np.random.default_rng(seed).random((2, 4, 4))
+    paths = np.array(list(product(range(4), repeat=7)))  # one point before the ring, and two after it
+    paths = paths[np.abs(np.diff(paths)).max(1) <= 2]
+    sums = gains[:, np.arange(-1, 6) % 4, paths].sum(2) - 0.1 * (np.diff(paths) ** 2).sum(1)
+    np.testing.assert_array_equal(best_offsets(gains, 0.1, 2, (1, 2)), paths[sums.argmax(1), 1:5])

@@ -12,5 +12,6 @@ Each name is imported when it is first used, so importing the package costs noth
 
 import lazy_loader
 
-__version__ = "0.1.0"
+from unclump.version import __version__ as __version__
+
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -21,9 +20,8 @@ from unclump.evaluation import Score, score, score_outlines
 from unclump.images.image import Image
 from unclump.images.readers import open_image
 from unclump.images.reading import AS_STORED, Reading
-from unclump.io.stored.model import load_model
+from unclump.io.stored.model import starting_model
 from unclump.progress import Progress, each, silent
-from unclump_resources import STARTING_MODEL
 
 if TYPE_CHECKING:
     from unclump.engines.contours.matcher import Matcher
@@ -43,11 +41,6 @@ def as_image(image: ImageLike, reading: Reading = AS_STORED, default_reading: Re
         if isinstance(image, np.ndarray)
         else open_image(image, reading, default_reading=default_reading)
     )
-
-
-@cache
-def starting_model() -> Model:
-    return load_model(STARTING_MODEL)
 
 
 def untrained_model(images: Sequence[ImageLike], diameter: float, camera: Camera | None = None) -> Model:

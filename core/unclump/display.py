@@ -9,6 +9,7 @@ from unclump.data.detections import Detections
 from unclump.data.units import MICROMETRES, PixelSize
 from unclump.evaluation import Score
 from unclump.images.image import Image
+from unclump.imaging.resampling import read_resized
 
 Colour = tuple[int, int, int]
 
@@ -55,7 +56,7 @@ def display_levels(image: Image) -> tuple[float, float]:
         return 0.0, 255.0
     image = image.scene
     shrink = max(1.0, max(image.width, image.height) / _LEVELS_SIDE)
-    some = image.resized(max(1, int(image.width / shrink)), max(1, int(image.height / shrink)))[::3, ::3, :3]
+    some = read_resized(image, max(1, int(image.width / shrink)), max(1, int(image.height / shrink)))[::3, ::3, :3]
     low, high = np.quantile(some, [0.001, 0.9995])
     return float(low), float(high if high > low else low + 1)
 

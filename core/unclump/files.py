@@ -14,8 +14,8 @@ from typing import BinaryIO
 
 import msgspec
 
-from unclump import __version__
 from unclump.errors import Cancelled, UnclumpError
+from unclump.version import __version__
 
 MAX_TEXT_BYTES = 200_000_000
 MAX_ARCHIVE_BYTES = 2_000_000_000  # unpacked

@@ -13,9 +13,9 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import unclump
 from truth import CROWDED, DIAMETER, example, scene
-from unclump.api import starting_model
 from unclump.engines.regions.fitting import PAPER
 from unclump.engines.regions.training import TrainingOptions, train
+from unclump.io.stored.model import starting_model
 from unclump.progress import silent
 
 VARIANTS = {

@@ -1,7 +1,5 @@
 """The engine's kernels, against brute force and shapely."""
 
-from itertools import product
-
 import numpy as np
 import pytest
 import shapely
@@ -10,7 +8,7 @@ import make_edges
 import make_scorer
 import piles
 from unclump.data.rings import region_of, to_points
-from unclump.engines.contours import masks, scorer, snap, strips, sweep
+from unclump.engines.contours import masks, scorer, strips, sweep
 from unclump.engines.contours.curvelets import find_curvelets
 from unclump.engines.contours.energy import matching_rows
 from unclump.engines.contours.pattern import POINTS, Pattern, flipped
@@ -99,15 +97,6 @@ def test_points_inside_an_outline_with_a_hole_are_shapelys():
     wrong = masks.inside(drawn, boxes, first, x + 1j * y, first) != shapely.contains_xy(true, x, y)
     assert wrong.mean() < 0.02 and (true.boundary.distance(shapely.points(x[wrong], y[wrong])) < 0.6).all()
     assert shapely.contains_xy(region_of(pattern.rings), to_points(pattern.inside @ pattern.points)).all()
-
-
-def test_the_snap_takes_the_best_of_all_paths():
-    gains = np.random.default_rng(0).random((5, 4)) / 10
-
-    def worth(path):
-        return gains[range(5), path].sum() - snap._BENDING * ((snap._STEP * np.diff(path)) ** 2).sum()
-
-    assert worth(snap._best_path(gains)) == pytest.approx(max(map(worth, map(list, product(range(4), repeat=5)))))
 
 
 def test_matching_rows_are_all_equal_pairs():

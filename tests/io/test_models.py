@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,11 @@ import pytest
 
 import unclump
 from truth import scene
+from unclump.engines.regions.learned import LearnedSurface
+from unclump.engines.regions.network.architecture import Architecture
+from unclump.evaluation import score
+from unclump.io.stored.model import model_id, starting_model
+from unclump.nn.layers import Layer
 from unclump_resources import STARTING_MODEL
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -63,7 +69,7 @@ def test_the_starting_model_is_small_and_untrained():
 @pytest.mark.parametrize(
     ("member", "change", "cause"),
     [
-        ("model.json", lambda text: json.dumps(json.loads(text) | {"version": 2, "zoom": None}), "newer Unclump"),
+        ("model.json", lambda text: json.dumps(json.loads(text) | {"version": 3, "zoom": None}), "newer Unclump"),
         ("model.json", lambda text: json.dumps(json.loads(text) | {"zoom": -1}), "is damaged"),
         ("network/fine1.npy", lambda _: npy(np.zeros((3, 3, 64, 32))), "wrong shape"),
         ("tuples.npy", lambda _: npy(np.zeros((3, 3))), "do not fit"),
@@ -84,3 +90,49 @@ def test_a_damaged_model_is_refused(tmp_path, seed):
     (tmp_path / "m.unclump").write_bytes(content)
     with pytest.raises(unclump.UnclumpError, match="is damaged or is not an Unclump model"):
         unclump.load_model(tmp_path / "m.unclump")
+
+
+def with_network(change):
+    def changed(text):
+        change((about := json.loads(text))["network"])
+        return json.dumps(about)
+
+    return changed
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda network: network["layers"][2].update(resample=None), "layer up1 does not fit"),
+        (lambda network: network["layers"][1].update(resample="down"), "further than it comes up"),
+        (lambda network: network["layers"].reverse(), "does not fit"),
+        (lambda network: network["layers"].pop(), "wrong shape"),
+        (lambda network: network["outputs"].update(rays=32), "outputs"),
+    ],
+)
+def test_a_network_whose_description_does_not_hold_is_refused(tmp_path, change, cause):
+    with pytest.raises(unclump.UnclumpError, match=cause):
+        unclump.load_model(altered(STARTING_MODEL, tmp_path / "m.unclump", "model.json", with_network(change)))
+
+
+def test_a_model_counts_with_the_layers_and_the_working_size_that_its_file_describes(tmp_path):
+    """A further level that adds nothing to its skip leaves the result as it was."""
+    start, image = starting_model(), unclump.open_image(FIXTURES / "images/a.png")
+    layers, weights = start.surface.architecture.layers, start.surface.weights
+    deeper = Layer("a", 3, 96, 128, resample="down"), Layer("b", 1, 128, 96, "linear", "up")
+    architecture = Architecture((*layers[:6], *deeper, *layers[6:]), working_diameters=(12.0, 12.0))
+    weights = {name: np.zeros(shape, np.float32) for name, shape in architecture.shapes.items()} | weights
+    unclump.save_model(replace(start, surface=LearnedSurface(architecture, weights)), tmp_path / "m.unclump")
+    loaded = unclump.load_model(tmp_path / "m.unclump").aimed_at([image], 20, unclump.Camera())
+    assert (loaded.surface.architecture, loaded.preprocessor.working_diameter) == (architecture, 12)
+    found, plain = (unclump.count(image, m) for m in (loaded, replace(start, preprocessor=loaded.preprocessor)))
+    assert len(found) > 50 and score(found.centres, plain.centres, 0.5).f1 == 1
+
+
+@pytest.mark.parametrize("name", ["grey", "calibrated", "camera"])
+def test_a_model_keeps_its_id_through_its_migration_and_its_next_save(tmp_path, name):
+    released = json.loads((FIXTURES / f"outputs/{name}/run.json").read_text())["settings"]["model"]
+    unclump.save_model(model := unclump.load_model(FIXTURES / f"{name}-1.unclump"), tmp_path / "m.unclump")
+    again = unclump.load_model(tmp_path / "m.unclump")
+    assert model_id(model) == model_id(again) == released
+    assert model.preprocessor.grey == again.preprocessor.grey == (name == "grey")

@@ -4,9 +4,12 @@ from scipy import ndimage, special
 
 from unclump.data.geometry import DIRECTIONS, RAYS, rays_within, values_at
 from unclump.engines.regions.network import unet
+from unclump.engines.regions.network.architecture import STARTING_ARCHITECTURE
 from unclump.engines.regions.network.crops import Augmentation, TrainingSample, batch_of, bumps, planes_of
-from unclump.nn import kernels
+from unclump.nn import kernels, trunk
 from unclump.nn.trunk import evaluated
+
+WIDE = STARTING_ARCHITECTURE.widened(planes=6, classes=3)
 
 
 def reference_trunk(weights, planes):
@@ -45,13 +48,13 @@ def reference_loss(weights, batch):
 @pytest.fixture
 def weights():
     rng = np.random.default_rng(0)
-    wide = unet.widened(unet.random_weights(rng), planes=6, classes=3)
+    wide = unet.widened(unet.random_weights(STARTING_ARCHITECTURE, rng), WIDE)
     return {name: array + rng.normal(0, 0.01, array.shape).astype(np.float32) for name, array in wide.items()}
 
 
 def test_the_trunk_matches_plain_numpy_on_sides_that_no_tile_divides(weights):
     planes = np.random.default_rng(1).standard_normal((2, 72, 104, 6), np.float32)
-    features = unet.features_of(weights, planes)
+    features = trunk.run(WIDE.layers, weights, planes)
     np.testing.assert_allclose(features[:, 1:-1, 1:-1], reference_trunk(weights, planes.astype(float)), atol=1e-3)
     assert not features[:, [0, -1]].any()
     assert not features[:, :, [0, -1]].any()
@@ -68,7 +71,7 @@ def test_every_gradient_matches_finite_differences(weights):
         rays=rng.uniform(3, 7, (200, RAYS)),
         classes=rng.integers(3, size=200),
     )
-    grads = evaluated(unet.gradient(weights, batch, unet.LossWeights(mass=0, rays=3)))
+    grads = evaluated(unet.gradient(WIDE, weights, batch, unet.LossWeights(mass=0, rays=3)))
     assert grads.keys() == weights.keys()
     for name, grad in grads.items():
         way = np.sign(grad) * rng.random(grad.shape) * 1e-7
@@ -78,10 +81,11 @@ def test_every_gradient_matches_finite_differences(weights):
 
 def test_widening_leaves_the_output_as_it_was():
     rng = np.random.default_rng(3)
-    narrow, planes = unet.random_weights(rng), rng.standard_normal((1, 64, 64, 7), np.float32)
+    narrow, planes = unet.random_weights(STARTING_ARCHITECTURE, rng), rng.standard_normal((1, 64, 64, 7), np.float32)
+    wider = STARTING_ARCHITECTURE.widened(7, 2)
     np.testing.assert_allclose(
-        unet.features_of(unet.widened(narrow, 7, 2), planes),
-        unet.features_of(narrow, planes[..., :4].copy()),
+        trunk.run(wider.layers, unet.widened(narrow, wider), planes),
+        trunk.run(STARTING_ARCHITECTURE.layers, narrow, planes[..., :4].copy()),
         atol=1e-4,
     )
 

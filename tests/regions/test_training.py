@@ -7,12 +7,12 @@ import pytest
 
 import unclump
 from truth import CELLS, CROWDED, DIAMETER, TWO_KINDS, example, f1, scene
-from unclump.api import starting_model
 from unclump.data.geometry import Rect
 from unclump.engines.regions.diameter import estimate_diameter
 from unclump.engines.regions.pieces import hold_out, pieces_of
 from unclump.engines.regions.training import PartlyDotted
 from unclump.evaluation import score
+from unclump.io.stored.model import starting_model
 
 
 def part_of(whole, keep, areas=None):
@@ -170,7 +170,7 @@ def test_bad_examples_are_refused_with_the_cause():
     cases = {
         "no dots to learn from": [part_of(one, slice(0))],
         "no dot lies inside": [part_of(one, one.dots[:, 0] > 100, [Rect(0, 0, 50, 50).ring])],
-        "has 1 channels, but": [example(one), example(replace(one, pixels=one.pixels[..., 0]))],
+        "has 3 channels, but the model needs 1": [example(one), example(replace(one, pixels=one.pixels[..., 0]))],
         "have no classes": [example(one), example(one, ["live"])],
     }
     for cause, examples in cases.items():

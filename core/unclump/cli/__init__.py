@@ -6,7 +6,6 @@ from pathlib import Path
 
 import click
 
-from unclump import __version__
 from unclump.cli.counting import count, train
 from unclump.cli.inspecting import inspect
 from unclump.cli.matching import match
@@ -15,6 +14,7 @@ from unclump.cli.output import describe, progress_bar
 from unclump.cli.running import run
 from unclump.cli.scoring import evaluate
 from unclump.errors import UnclumpError
+from unclump.version import __version__
 
 
 @click.group(

@@ -6,7 +6,7 @@ is a row of RAYS lengths, one for each of DIRECTIONS.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
 import cv2
@@ -15,8 +15,6 @@ import numpy as np
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-_STRIP_VALUES = 16_000_000  # how much of a large image is in memory at once
-_FILE_TILE = 512  # rows; strips that end where a TIFF's tiles do decode none of them twice
 RAYS = 24
 ANGLES = np.arange(RAYS) * (2 * np.pi / RAYS)
 DIRECTIONS = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
@@ -68,34 +66,6 @@ class Rect(NamedTuple):
         """Which points lie on these pixels."""
         x, y = points.T + 0.5
         return (x >= self.left) & (x < self.right) & (y >= self.top) & (y < self.bottom)
-
-    def strips(self, channels: int) -> list[Rect]:
-        """Bands that cover it, each small enough to be held in memory."""
-        rows = max(1, _STRIP_VALUES // (self.width * channels))
-        if 4 * rows >= _FILE_TILE:
-            rows = max(1, rows // _FILE_TILE) * _FILE_TILE
-        return [
-            self._replace(top=top, bottom=min(top + rows, self.bottom)) for top in range(self.top, self.bottom, rows)
-        ]
-
-    def shares(self, side: int, slack: int, unit: int = 1) -> list[Rect]:
-        """The fewest even tiles, in whole units, that would be `side` wide were it `slack` smaller. Row by row."""
-
-        def cuts(first: int, last: int) -> list[tuple[int, int]]:
-            count = max(1, -(-(last - first - slack) // side))
-            step = max(1, -(-(last - first) // (count * unit))) * unit
-            return [(at, min(at + step, last)) for at in range(first, last, step)]
-
-        columns = cuts(self.left, self.right)
-        return [
-            Rect(left, top, right, bottom) for top, bottom in cuts(self.top, self.bottom) for left, right in columns
-        ]
-
-    def tiles(self, side: int, height: int = 0) -> Iterator[Rect]:
-        """Squares that cover it, unless they have another height, row by row; the last ones are cut to fit."""
-        for top in range(self.top, self.bottom, height := height or side):
-            for left in range(self.left, self.right, side):
-                yield Rect(left, top, left + side, top + height).within(self)
 
 
 def values_at(plane: np.ndarray, points: np.ndarray) -> np.ndarray:

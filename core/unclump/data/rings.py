@@ -126,11 +126,6 @@ def mask_of(rings: Sequence[np.ndarray], rect: Rect) -> np.ndarray:
     return cv2.fillPoly(np.zeros((rect.height, rect.width), np.uint8), corners, (1,), shift=_SUBPIXEL)
 
 
-def zoomed(points: np.ndarray, zoom: float) -> np.ndarray:
-    """Where points lie in an image that is `zoom` times as large."""
-    return (points + (0.5 + 0.5j)) * zoom - (0.5 + 0.5j)
-
-
 def smoothed(values: np.ndarray, spread: float) -> np.ndarray:
     """Values along rings, on the last axis, blurred by a Gaussian of `spread` points."""
     gains = np.exp(-2 * (np.pi * spread * np.fft.fftfreq(values.shape[-1])) ** 2)

@@ -7,23 +7,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import cv2
 import numpy as np
 
 from unclump.data.geometry import Rect
 from unclump.data.units import PixelSize
 from unclump.errors import UnclumpError
 from unclump.images.reading import AS_STORED, Reading
-from unclump.parallel import parallel_map
 
 if TYPE_CHECKING:
     from unclump.images.source import Source
 
 MAX_PIXELS = 4_000_000_000
 MAX_CHANNELS = 64
-_SAMPLE_STRIPS, _SAMPLE_ROWS = 48, 8
-_NARROWED_VALUES = 50_000_000  # with more, each strip is made shorter at once, to the nearest row
-_CHUNK_VALUES = 12_000_000  # that one core reads at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,57 +101,3 @@ class Image:
             height=rect.height,
             fetch=lambda part: self.fetch(part.seen_from(origin)),
         )
-
-    def resized(self, width: int, height: int) -> np.ndarray:
-        """The whole image at another size, read strip by strip."""
-        strips = self.rect.strips(self.channels)
-        if len(strips) == 1:
-            return resize(self.read(), width, height)
-        shrink = min(1, height / self.height) if self.height * width * self.channels > _NARROWED_VALUES else 1
-        rows = [max(1, round(strip.bottom * shrink) - round(strip.top * shrink)) for strip in strips]
-        return resize(
-            np.concatenate([resize(self.read(s), width, n) for s, n in zip(strips, rows, strict=True)]), width, height
-        )
-
-    def sample(self, zoom: float) -> np.ndarray:
-        """Thin strips from top to bottom, at a zoom, which tell the exposure of an image that is too large to hold."""
-        rows, width = min(max(round(_SAMPLE_ROWS / zoom), 1), self.height), max(2, round(self.width * zoom))
-        tops = np.linspace(0, self.height - rows, _SAMPLE_STRIPS).astype(int).tolist()
-        strips = parallel_map(
-            lambda top: self.cut(Rect(0, top, self.width, top + rows)).resized(width, _SAMPLE_ROWS), tops
-        )
-        return np.concatenate(strips)
-
-    def zoomed(self, rect: Rect, block: int, span: int) -> np.ndarray:
-        """A rectangle of the image at the scale at which `span` pixels become `block`. It starts on whole blocks.
-
-        Rectangles that overlap agree, as they would not if each were resized by itself.
-        """
-        out = np.empty((rect.height, rect.width, self.channels), np.float32)
-        blocks = max(1, _CHUNK_VALUES // (self.channels * span**2))
-        down = min(-(-rect.height // block), blocks)
-
-        def fill(part: Rect) -> None:
-            whole = Rect(*(-(-side // block) * span for side in part))
-            pixels = self.read(whole.within(self.rect))
-            lack = (0, whole.height - len(pixels)), (0, whole.width - pixels.shape[1]), (0, 0)
-            pixels = np.pad(pixels, lack, "edge") if np.any(lack) else pixels
-            pixels = resize(pixels, whole.width // span * block, whole.height // span * block)
-            out[part.seen_from(rect).slices] = pixels[: part.height, : part.width]
-
-        parallel_map(fill, rect.tiles(blocks // down * block, down * block))
-        return out
-
-
-def resize(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
-    """A (height, width, channels) float array at another size: averaged when smaller, cubic when larger."""
-    if pixels.shape[:2] == (height, width):
-        return pixels
-    method = cv2.INTER_AREA if width * height < pixels.shape[0] * pixels.shape[1] else cv2.INTER_CUBIC
-    return per_four_channels(lambda some: cv2.resize(some, (width, height), interpolation=method), pixels)
-
-
-def per_four_channels(function: Callable[[np.ndarray], np.ndarray], pixels: np.ndarray) -> np.ndarray:
-    """Apply an OpenCV function, which may take four channels at most, to any number."""
-    parts = [np.atleast_3d(function(pixels[..., first : first + 4])) for first in range(0, pixels.shape[2], 4)]
-    return parts[0] if len(parts) == 1 else np.dstack(parts)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from unclump.images.image import resize
+from unclump.imaging.resampling import resize
 
 _TAIL = 0.002  # the share of pixels left below -1, and above 1
 _NOISE_SPAN = 25.0  # the least span, in standard deviations of noise, so that noise is never stretched into objects

@@ -15,6 +15,7 @@ from unclump.images import readers
 from unclump.images.image import Image
 from unclump.images.reading import AS_STORED, Reading
 from unclump.images.source import Source
+from unclump.imaging.tiling import strips
 from unclump.io.annotations.dots import dots_of
 from unclump.io.annotations.marks import Annotations, Mark, Wanted
 from unclump.io.annotations.readers import read_annotations
@@ -60,7 +61,7 @@ def _first(source: Source, reading: Reading) -> Image:
 def _image(source: Source, reading: Reading) -> dict[str, Any]:
     low, high = np.nan, np.nan
     for time, plane in np.ndindex(source.times, source.planes):
-        for rect in source.rect.strips(source.channels) if source.by_rectangle else [source.rect]:
+        for rect in strips(source.rect, source.channels) if source.by_rectangle else [source.rect]:
             values = source.fetch(time, plane, rect)
             if (values := values[np.isfinite(values)] if values.dtype.kind == "f" else values).size:
                 low, high = np.fmin(low, values.min().item()), np.fmax(high, values.max().item())

@@ -8,6 +8,7 @@ from unclump.compiled import kernel
 from unclump.data.detections import Detections, Outlines
 from unclump.data.geometry import Rect, values_at
 from unclump.images.image import Image
+from unclump.imaging.tiling import strips
 
 
 def visible_outlines(found: Detections) -> Outlines:
@@ -28,7 +29,7 @@ def mean_values(image: Image, found: Detections) -> np.ndarray:
     """(objects, channels), in the file's own values. NaN where an object shows on no pixel that has a value."""
     outlines, sums = visible_outlines(found), np.zeros((2, len(found), image.channels))
     boxes = found.outlines.boxes()
-    for strip in image.rect.strips(image.channels):
+    for strip in strips(image.rect, image.channels):
         if len(spans := _spans_in(outlines, boxes, strip)):
             _add_up(np.array(image.fetch(strip), np.float32, order="C"), spans, sums)
     return sums[0] / np.where(sums[1] > 0, sums[1], np.nan)

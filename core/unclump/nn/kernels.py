@@ -200,7 +200,7 @@ def weight_gradient(x: np.ndarray, grad: np.ndarray, out: np.ndarray) -> None:
 
 @kernel()
 def _mixed_gradient(x: np.ndarray, grad: np.ndarray) -> np.ndarray:
-    """That of the weights as `_winograd` mixes them. The batch is one tall image, whose borders have no slope."""
+    """Gradient of the Winograd-transformed weights. The batch is one tall image, whose borders have no gradient."""
     batch, rows, columns, inputs = x.shape
     outputs, groups = grad.shape[3], (columns - 2) // 4
     band = max(2, 4096 // (groups * outputs))
@@ -245,7 +245,7 @@ def _plain_gradient(x: np.ndarray, grad: np.ndarray, out: np.ndarray) -> None:
 
 @kernel()
 def relu_backward(grad: np.ndarray, out: np.ndarray, floor: float, bias_gradient: np.ndarray) -> None:
-    """Zero the slope wherever `convolve` met its floor, and add what is left to the bias's gradient."""
+    """Zero the gradient wherever `convolve` met its floor, and add what is left to the bias's gradient."""
     channels = out.shape[3]
     grads, values, least = grad.reshape(-1, channels), out.reshape(-1, channels), np.float32(floor)
     for pixel in range(len(values)):

@@ -83,7 +83,7 @@ def _turned(array: np.ndarray, axes: list[np.ndarray]) -> np.ndarray:
 
 @kernel(error_model="numpy")
 def _adam(grad: np.ndarray, mean: np.ndarray, square: np.ndarray, step: int) -> None:
-    """Update the running means, and replace the slope by the move."""
+    """Update the running means, and replace the gradient by the move."""
     quick = np.float32((1 - _MOMENTUM) / (1 - _MOMENTUM**step))
     slow = np.float32((1 - _SQUARE_MOMENTUM) / (1 - _SQUARE_MOMENTUM**step))
     for i in range(len(grad)):

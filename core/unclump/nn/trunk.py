@@ -5,36 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from unclump.nn import kernels
+from unclump.nn.layers import Layer
 
 Weights = dict[str, np.ndarray]
-PendingGradient = Callable[[], Weights]  # works out the slopes of some weights, on any core
+PendingGradient = Callable[[], Weights]  # works out the gradients of some weights, on any core
 Tape = list[tuple[np.ndarray, np.ndarray]]
-
-
-class Layer(NamedTuple):
-    """A convolution whose name gives its part.
-
-    A "down" halves its input first. An "up" is linear, and is added to the last features of the size above.
-    A "head" is linear too, and the rest are rectified.
-    """
-
-    name: str
-    side: int
-    inputs: int
-    outputs: int
-
-    @property
-    def floor(self) -> float:
-        return -np.inf if self.name.startswith(("up", "head")) else 0.0
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self.side, self.side, self.inputs, self.outputs
 
 
 def sigmoid(log_odds: np.ndarray) -> np.ndarray:
@@ -63,25 +42,25 @@ def run(layers: Sequence[Layer], weights: Weights, planes: np.ndarray, tape: Tap
     """Features of (batch, height, width, planes) images; `tape` collects each layer's input and output."""
     x, skips = kernels.space_to_depth(planes, weights[layers[0].name].shape[2]), []
     for layer in layers:
-        if layer.name.startswith("down"):
+        if layer.resample == "down":
             skips.append(x)
             x = kernels.sum_pool(x, 0.25)
         out = kernels.convolve(x, weights[layer.name], weights[f"{layer.name}_bias"], layer.floor)
         if tape is not None:
             tape.append((x, out))
-        x = kernels.upsample_add(out, 1.0, skips.pop()) if layer.name.startswith("up") else out
+        x = kernels.upsample_add(out, 1.0, skips.pop()) if layer.resample == "up" else out
     return x
 
 
 def gradient(layers: Sequence[Layer], weights: Weights, tape: Tape, grad: np.ndarray) -> Iterator[PendingGradient]:
-    """The slope of a loss at each layer's weights, from its slope at the features, which is used up.
+    """The gradient of a loss at each layer's weights, from its gradient at the features, which is used up.
 
     A layer's weights are not read again once it has been yielded, so they may be moved at once.
     """
     skips = []
     for layer, (x, out) in zip(reversed(layers), reversed(tape), strict=True):
         name, bias = layer.name, np.zeros(out.shape[3], np.float32)
-        if name.startswith("up"):
+        if layer.resample == "up":
             skips.append(grad)
             grad = kernels.sum_pool(grad, 1.0)
         kernels.relu_backward(grad, out, layer.floor, bias)
@@ -89,7 +68,7 @@ def gradient(layers: Sequence[Layer], weights: Weights, tape: Tape, grad: np.nda
         if layer != layers[0]:
             turned = np.ascontiguousarray(weights[name][::-1, ::-1].swapaxes(2, 3))
             grad = kernels.convolve(grad, turned, np.zeros(layer.inputs, np.float32), -np.inf)
-        if name.startswith("down"):
+        if layer.resample == "down":
             grad = kernels.upsample_add(grad, 0.25, skips.pop())
         yield pending
 
@@ -99,6 +78,6 @@ def evaluated(pending: Iterable[PendingGradient]) -> Weights:
 
 
 def _layer_gradient(layer: Layer, x: np.ndarray, grad: np.ndarray, bias: np.ndarray) -> Weights:
-    out = np.zeros((layer.side, layer.side, x.shape[3], layer.outputs), np.float32)
+    out = np.zeros((layer.kernel_size, layer.kernel_size, x.shape[3], layer.outputs), np.float32)
     kernels.weight_gradient(x, grad, out)
     return {layer.name: out, f"{layer.name}_bias": bias}

@@ -18,7 +18,7 @@ from unclump.errors import UnclumpError
 from unclump.images.reading import Reading
 from unclump.io.annotations.dots import areas_on, dots_of, write_areas, write_dots
 from unclump.io.annotations.sidecars import Sidecars, frames_with_marks
-from unclump.io.stored.model import fingerprint, load_model, save_model
+from unclump.io.stored.model import load_model, model_id, save_model
 from unclump.io.templates import read_templates, write_template
 from unclump.progress import Progress, each
 from unclump.project import edits
@@ -35,7 +35,7 @@ AREAS_FOLDER = "areas"
 def model_from(path: Path) -> Edit:
     """It stays in use until the areas that are done change."""
     model = load_model(path)
-    digest = fingerprint(model)
+    digest = model_id(model)
 
     def edit(project: Project) -> Project:
         project, kinds = edits.with_names(_with_habits(project, model.default_reading), model.class_names)

@@ -14,7 +14,7 @@ from unclump.engines.regions.model import Model
 from unclump.engines.regions.preprocessing import BACKGROUND_FRAMES, LEAST_FRAMES, spread
 from unclump.errors import UnclumpError
 from unclump.images.image import Image
-from unclump.io.stored.model import fingerprint
+from unclump.io.stored.model import model_id
 from unclump.progress import Progress, part, silent
 from unclump.project.images import ImageCache
 from unclump.project.project import ModelOrigin, Project, ProjectModel
@@ -73,7 +73,7 @@ def learn(
     sized_on = project.teachers[0].file if project.sized_on is None else project.sized_on
 
     def learned(model: Model, lessons: str | None) -> ProjectModel:
-        return ProjectModel(model, ModelOrigin(fingerprint(model), lessons, sized_on, model.preprocessor.pixel_size_um))
+        return ProjectModel(model, ModelOrigin(model_id(model), lessons, sized_on, model.preprocessor.pixel_size_um))
 
     model = api.train(
         examples,

@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 
 from unclump.data.geometry import Rect
-from unclump.data.rings import mask_of, rect_around, zoomed
+from unclump.data.rings import mask_of, rect_around
+from unclump.imaging.resampling import rescale_points
 
 _CELLS = 20  # across a typical object, on the map of what is taken
 _TRIES = 4
@@ -57,7 +58,7 @@ class Heap:
                 under[mask > 0] = len(self.areas)
                 self.areas, self.covered = np.append(self.areas, area), np.append(self.covered + overlaps, own)
                 place = complex(x - rect.left - self.margin, y - rect.top - self.margin) + complex(*rng.random(2)) - 0.5
-                return [ring + zoomed(np.array(place), 1 / self.zoom) for ring in rings]
+                return [ring + rescale_points(np.array(place), 1 / self.zoom) for ring in rings]
         return None
 
     def _places(self, mask: np.ndarray) -> list[tuple[int, int]]:

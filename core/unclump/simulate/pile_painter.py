@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 
 from unclump.data.geometry import Rect
-from unclump.data.rings import mask_of, rect_around, to_points, zoomed
+from unclump.data.rings import mask_of, rect_around, to_points
+from unclump.imaging.resampling import rescale_points
 from unclump.simulate.layout import field
 from unclump.simulate.look import Look
 from unclump.simulate.painter import Painter
@@ -16,7 +17,7 @@ from unclump.simulate.painter import Painter
 
 def _depth(rings: list[np.ndarray], rect: Rect) -> np.ndarray:
     """How far inside the object each pixel lies; below 0 is outside."""
-    fine = mask_of([zoomed(ring, 2) for ring in rings], Rect(*(2 * side for side in rect)))
+    fine = mask_of([rescale_points(ring, 2) for ring in rings], Rect(*(2 * side for side in rect)))
     inside, outside = (cv2.distanceTransform(mask, cv2.DIST_L2, 5) for mask in (fine, 1 - fine))
     return cv2.resize(inside - outside - fine, (rect.width, rect.height), interpolation=cv2.INTER_AREA) / 2
 

@@ -11,6 +11,7 @@ from PySide6.QtGui import QColor
 from unclump.data.detections import Detections
 from unclump.data.geometry import Rect, values_at
 from unclump.display import TUPLE_COLOURS, shades_of
+from unclump.imaging.resampling import rescale_points
 from unclump_desktop.canvas.ink import GREY, HAIRLINE, WHITE, Ink, image_of
 from unclump_desktop.canvas.objects import CIRCLE, runs
 from unclump_desktop.state.session import Explained, Stage
@@ -31,7 +32,7 @@ def draw_stage(ink: Ink, stage: Stage, explained: Explained, found: Detections |
         _draw_regions(ink, stage, explained.regions)
         if found and stage is Stage.CHOSEN and ink.zoom / explained.regions.scale[0] >= _LETTERED:
             middles = found.clump_centres[ink.near(found.clump_centres, 30)]
-            sizes = values_at(explained.regions.sizes, (middles + 0.5) * explained.regions.scale - 0.5)
+            sizes = values_at(explained.regions.sizes, rescale_points(middles, explained.regions.scale))
             for point, size in zip(middles[sizes > 1], sizes[sizes > 1], strict=True):
                 ink.label(point, str(size))
     elif explained.curvelets and explained.matches is not None:

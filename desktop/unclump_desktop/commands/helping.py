@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from unclump import __version__
+from unclump.version import __version__
 from unclump_desktop import dialogs
 
 if TYPE_CHECKING:

@@ -13,6 +13,7 @@ from unclump.data.geometry import Rect
 from unclump.display import display_levels, to_rgb
 from unclump.errors import UnclumpError
 from unclump.images.image import Image
+from unclump.imaging.resampling import read_resized
 from unclump.project.images import ImageCache
 from unclump.project.ledger import RunState
 from unclump.project.values import FrameId
@@ -172,5 +173,5 @@ def _thumbnail(image: Image) -> np.ndarray:
     """Of its middle square."""
     side = min(image.width, image.height)
     left, top = (image.width - side) // 2, (image.height - side) // 2
-    pixels = image.cut(Rect(left, top, left + side, top + side)).resized(2 * _SIDE, 2 * _SIDE)
+    pixels = read_resized(image.cut(Rect(left, top, left + side, top + side)), 2 * _SIDE, 2 * _SIDE)
     return to_rgb(pixels, (0.0, 255.0) if image.dtype == np.uint8 else display_levels(Image.from_array(pixels)))

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import click
 
-from unclump import __version__
 from unclump.cli.output import progress_bar
 from unclump.errors import UnclumpError
+from unclump.version import __version__
 from unclump_desktop.process import has_display
 
 Checks = dict[str, Callable[[Path], object]]  # each works in a folder, and raises if its part is broken

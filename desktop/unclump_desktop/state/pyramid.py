@@ -11,7 +11,9 @@ import numpy as np
 
 from unclump.data.geometry import Rect, values_at
 from unclump.display import to_rgb
-from unclump.images.image import Image, per_four_channels
+from unclump.images.image import Image
+from unclump.imaging.resampling import per_four_channels, rescale_points
+from unclump.imaging.tiling import grid
 from unclump.progress import Progress, each
 from unclump.project.values import FrameId
 
@@ -48,7 +50,7 @@ class Pyramid:
         size = image.width * image.height * image.channels * dtype.itemsize
         step = 2 ** max(0, math.ceil(math.log(size / _MOST_BYTES, 4)))
         finest = np.empty((-(-image.height // step), -(-image.width // step), image.channels), dtype)
-        for tile in each(list(image.rect.tiles(_TILE)), "Opening", progress):
+        for tile in each(grid(image.rect, _TILE), "Opening", progress):
             pixels = (image.read if dtype.kind == "f" else image.fetch)(tile)[::step, ::step]
             finest[tile.top // step :, tile.left // step :][: len(pixels), : pixels.shape[1]] = pixels
         levels = [finest]
@@ -82,7 +84,7 @@ class Pyramid:
 
     def value_at(self, point: np.ndarray) -> np.ndarray:
         finest = self.levels[0]
-        return values_at(finest, (point + 0.5) * finest.shape[1] / self.rect.width - 0.5)
+        return values_at(finest, rescale_points(point, finest.shape[1] / self.rect.width))
 
     def _shown(self, display: Display) -> slice:
         alone = display.channel is not None and display.channel < len(self.spans)

@@ -9,13 +9,13 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from unclump.data.rings import zoomed
 from unclump.engines.contours.curvelets import Curvelets, find_curvelets
 from unclump.engines.contours.edges import edge_maps
 from unclump.engines.contours.template import Template
 from unclump.errors import UnclumpError
 from unclump.images.image import Image
 from unclump.imaging.exposure import channel_gains, normalised
+from unclump.imaging.resampling import read_resized, rescale_points
 from unclump.nn.trunk import Weights, stored_weights
 from unclump.progress import Progress, silent
 from unclump_resources import EDGE_WEIGHTS
@@ -75,7 +75,7 @@ class EdgeImage:
                 f"{image.name} is too large to search for so small a shape: it would be {width:,} x {height:,} "
                 f"at the working scale, and the limit is {MAX_WORKING_PIXELS:,} pixels"
             )
-        pixels = three_colours(image.resized(width, height))
+        pixels = three_colours(read_resized(image, width, height))
         like = pixels if like is None else three_colours(like)
         gains = channel_gains([like])
         levels = normalised(pixels, gains, image.dtype.kind != "f", like)
@@ -89,7 +89,7 @@ class EdgeImage:
         return find_curvelets(self.maps)
 
     def to_image(self, points: np.ndarray) -> np.ndarray:
-        return zoomed(points, 1 / self.zooms[0]).real + 1j * zoomed(points, 1 / self.zooms[1]).imag
+        return rescale_points(points, 1 / self.zooms[0]).real + 1j * rescale_points(points, 1 / self.zooms[1]).imag
 
     def from_image(self, points: np.ndarray) -> np.ndarray:
-        return zoomed(points, self.zooms[0]).real + 1j * zoomed(points, self.zooms[1]).imag
+        return rescale_points(points, self.zooms[0]).real + 1j * rescale_points(points, self.zooms[1]).imag

@@ -12,8 +12,10 @@ import cv2
 import numpy as np
 
 from unclump.data.geometry import Rect
+from unclump.imaging.tiling import Tile, grid, with_halo
 from unclump.nn import trunk
-from unclump.nn.trunk import Layer, Weights, sigmoid
+from unclump.nn.layers import Layer, padded_side
+from unclump.nn.trunk import Weights, sigmoid
 from unclump.parallel import parallel_map
 from unclump.progress import Progress, silent
 
@@ -35,22 +37,22 @@ CHANCES = [Plane.EDGE, Plane.BODY, Plane.OVERLAP, Plane.DEPTH]
 LAYERS = (
     Layer("stem", 3, 32, 32),
     Layer("fine1", 3, 32, 32),
-    Layer("down1", 3, 32, 64),
+    Layer("down1", 3, 32, 64, resample="down"),
     Layer("middle1", 3, 64, 64),
-    Layer("down2", 3, 64, 96),
+    Layer("down2", 3, 64, 96, resample="down"),
     Layer("coarse1", 3, 96, 96),
-    Layer("down3", 3, 96, 96),
+    Layer("down3", 3, 96, 96, resample="down"),
     Layer("deep1", 3, 96, 96),
-    Layer("up3", 1, 96, 96),
+    Layer("up3", 1, 96, 96, "linear", "up"),
     Layer("coarse2", 3, 96, 96),
-    Layer("up2", 1, 96, 64),
+    Layer("up2", 1, 96, 64, "linear", "up"),
     Layer("middle2", 3, 64, 64),
-    Layer("up1", 1, 64, 32),
+    Layer("up1", 1, 64, 32, "linear", "up"),
     Layer("fine2", 3, 32, 32),
     Layer("fine3", 3, 32, 64),
-    Layer("head", 1, 64, 4 * len(Plane)),
+    Layer("head", 1, 64, 4 * len(Plane), "linear"),
 )
-SMALLEST_SIDE, _STRIDE = 128, 16  # the kernels need 8 pixels at the coarsest level
+SMALLEST_SIDE = padded_side(LAYERS, 1)
 _TILE, _HALO = 896, 64
 _NEIGHBOURHOOD = 21  # working pixels, over which local contrast is judged
 _FAINTEST = 0.02  # contrast below this is not raised further
@@ -86,12 +88,12 @@ def edge_maps(weights: Weights, levels: np.ndarray, polarity: np.ndarray, progre
     frame = Rect(0, 0, *levels.shape[1::-1])
     maps = np.empty((frame.height, frame.width, len(Plane)), np.float32)
 
-    def fill(tile: Rect) -> None:
-        seen = tile.grown(_HALO).within(frame)
-        height, width = (max(SMALLEST_SIDE, side + -side % _STRIDE) for side in (seen.height, seen.width))
+    def fill(tile: Tile) -> None:
+        seen = tile.seen
+        height, width = (padded_side(LAYERS, side) for side in (seen.height, seen.width))
         inputs = np.zeros((1, height, width, LAYERS[0].inputs // 4), np.float32)
         inputs[0, : seen.height, : seen.width] = inputs_of(levels[seen.slices], polarity)
-        maps[tile.slices] = unfolded(trunk.run(LAYERS, weights, inputs))[0][tile.seen_from(seen).slices]
+        maps[tile.core.slices] = unfolded(trunk.run(LAYERS, weights, inputs))[0][tile.inner.slices]
 
-    parallel_map(fill, frame.tiles(_TILE), "Finding edges", progress)
+    parallel_map(fill, with_halo(grid(frame, _TILE), _HALO, frame), "Finding edges", progress)
     return maps

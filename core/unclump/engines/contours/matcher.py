@@ -11,7 +11,6 @@ import shapely
 
 from unclump.data.detections import Detections
 from unclump.data.dots import MAX_CLASSES
-from unclump.data.geometry import Rect
 from unclump.data.units import enlargement
 from unclump.engines.contours.decision import first_choice, is_settled, last_choice
 from unclump.engines.contours.edge_image import EdgeImage, working_zoom
@@ -22,12 +21,14 @@ from unclump.engines.contours.results import detections_of, scored
 from unclump.engines.contours.scales import FIRST_SCALES, Scales, added, ladder, widened
 from unclump.engines.contours.search import Method, Search
 from unclump.engines.contours.stages import MatchStages
+from unclump.engines.contours.stitching import TileMatches, layout, stitched
 from unclump.engines.contours.sweep import Sweep
 from unclump.engines.contours.template import SMALLEST_SIZE, Ranges, Template
-from unclump.engines.contours.tiling import Tile, layout, stitched
 from unclump.errors import UnclumpError
 from unclump.images.image import MAX_PIXELS, Image
 from unclump.images.reading import AS_STORED, Reading
+from unclump.imaging.resampling import read_sample
+from unclump.imaging.tiling import Tile
 from unclump.progress import Progress, each, part, silent
 
 _TASK = "Matching"
@@ -183,14 +184,16 @@ class Matcher:
             raise UnclumpError(f"{image.name} is too large to search for so small a shape; match it in parts")
         if len(places := self._layout(image, scales)) == 1:
             return self._run(image, progress, explain, _WHOLE)
-        like, tiles = image.sample(self._zoom(scales)), list[Tile]()
+        like, tiles = read_sample(image, self._zoom(scales)), list[TileMatches]()
         for number, (core, seen) in enumerate(places):
             share = part(progress, _TASK, number / len(places), (number + 1) / len(places))
             blind = not (known or any((tile.found.scores >= self.min_score).any() for tile in tiles))
-            tiles.append(Tile(core, seen, *self._run(image.cut(seen), share, explain, _Part(scales, like, blind))))
+            tiles.append(
+                TileMatches(core, seen, *self._run(image.cut(seen), share, explain, _Part(scales, like, blind)))
+            )
         return stitched(tiles, image.rect, self.min_score)
 
-    def _layout(self, image: Image, scales: Scales) -> list[tuple[Rect, Rect]]:
+    def _layout(self, image: Image, scales: Scales) -> list[Tile]:
         longest = max(2 * shapely.minimum_bounding_radius(template.shape) for template in self.templates)
         return layout(image.rect, self._zoom(scales), longest * scales[1])
 

@@ -1,19 +1,19 @@
-"""Moving an outline onto the edges beside it, by dynamic programming along its length."""
+"""Snapping an outline to the edge network's edges."""
 
 from __future__ import annotations
 
 import cv2
 import numpy as np
 
-from unclump.compiled import kernel
 from unclump.data.rings import rect_around, smoothed, to_points, unit
 from unclump.engines.contours.edges import Plane
-from unclump.images.image import per_four_channels
+from unclump.imaging.resampling import per_four_channels
+from unclump.imaging.snapping import best_offsets
 
 _STEP = 0.25  # working pixels between the offsets that are tried
 _BENDING = 0.25  # the cost of a change of one pixel in the offset, from point to point
 _STRAYING = 0.25  # and that of the farthest offset
-_OVERRUN = 12  # points past the start, so that the path closes
+_MOST_CHANGE, _OVERRUN = 4, (12, 12)  # offsets, and points
 
 
 def snapped(ring: np.ndarray, maps: np.ndarray, reach: float) -> tuple[np.ndarray, np.ndarray]:
@@ -31,27 +31,6 @@ def snapped(ring: np.ndarray, maps: np.ndarray, reach: float) -> tuple[np.ndarra
     side = ((seen[..., Plane.INWARD_X] + 1j * seen[..., Plane.INWARD_Y]) / normals[:, None]).real
     axis = ((seen[..., Plane.AXIS_X] + 1j * seen[..., Plane.AXIS_Y]) / normals[:, None] ** 2).real
     strengths = seen[..., Plane.EDGE] * np.clip(0.75 + side, 0, 1) * np.clip(0.6 + axis, 0, 1)
-    gains = np.pad(strengths - _STRAYING * (offsets / reach) ** 2, ((_OVERRUN, _OVERRUN), (0, 0)), "wrap")
-    path = _best_path(gains)[_OVERRUN:-_OVERRUN]
+    gains = strengths - _STRAYING * (offsets / reach) ** 2
+    (path,) = best_offsets(gains[None], _BENDING * _STEP**2, _MOST_CHANGE, _OVERRUN)
     return smoothed(offsets[path], 0.8) * normals, strengths[np.arange(len(ring)), path]
-
-
-@kernel()
-def _best_path(gains: np.ndarray) -> np.ndarray:
-    """The column of each row that gives the greatest sum, less the cost of moving between them."""
-    count, width = gains.shape
-    sums, came = gains.copy(), np.zeros((count, width), np.int64)
-    for i in range(1, count):
-        for j in range(width):
-            best = -np.inf
-            for k in range(max(j - 4, 0), min(j + 5, width)):
-                value = sums[i - 1, k] - _BENDING * (_STEP * (j - k)) ** 2
-                if value > best:
-                    best, came[i, j] = value, k
-            sums[i, j] += best
-    path = np.zeros(count, np.int64)
-    for j in range(width):
-        path[-1] = j if sums[-1, j] > sums[-1, path[-1]] else path[-1]
-    for i in range(count - 1, 0, -1):
-        path[i - 1] = came[i, path[i]]
-    return path

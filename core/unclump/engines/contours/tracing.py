@@ -15,6 +15,7 @@ from unclump.engines.contours.edges import Plane
 from unclump.engines.contours.snap import snapped
 from unclump.errors import UnclumpError
 from unclump.images.image import Image
+from unclump.imaging.resampling import read_resized, rescale_points
 from unclump.progress import Progress, each, silent
 
 _SIDE = 192  # working pixels of the square around a click
@@ -86,7 +87,7 @@ class Scissors:
         size = np.maximum(np.rint(np.array([self._rect.width, self._rect.height]) * zoom), 2).astype(int)
         self._zoom, self._last = size / [self._rect.width, self._rect.height], size - 1
         pixels = cv2.GaussianBlur(
-            three_colours(image.cut(self._rect).resized(*size.tolist())), (0, 0), max(2, 1.5 * zoom)
+            three_colours(read_resized(image.cut(self._rect), *size.tolist())), (0, 0), max(2, 1.5 * zoom)
         )
         self._tool = cv2.segmentation.IntelligentScissorsMB()
         self._tool.setEdgeFeatureCannyParameters(12, 40)
@@ -97,9 +98,9 @@ class Scissors:
     def path_to(self, end: np.ndarray) -> np.ndarray:
         """As x, y rows."""
         path = self._tool.getContour(self._working(end)).reshape(-1, 2)
-        return (path + 0.5) / self._zoom - 0.5 + self._rect.corner
+        return rescale_points(path, 1 / self._zoom) + self._rect.corner
 
     def _working(self, point: np.ndarray) -> list[int]:
         return (
-            np.clip(np.rint((point - self._rect.corner + 0.5) * self._zoom - 0.5), 0, self._last).astype(int).tolist()
+            np.clip(np.rint(rescale_points(point - self._rect.corner, self._zoom)), 0, self._last).astype(int).tolist()
         )

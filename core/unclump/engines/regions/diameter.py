@@ -14,6 +14,7 @@ from unclump.engines.regions.learned import MARGIN, LearnedSurface
 from unclump.engines.regions.network.crops import bumps, planes_of
 from unclump.engines.regions.preprocessing import pixel_side
 from unclump.imaging.exposure import channel_gains, normalised
+from unclump.imaging.resampling import read_resized, rescale_points
 
 _GUESSES = 4 * 2 ** (np.arange(15) / 2)  # 4 to 512 pixels
 _SEEN_AT = 12.0  # the working pixels that a guess is resampled to
@@ -56,14 +57,14 @@ def _window(
     image, zoom = example.image.scene, _SEEN_AT / (guess * larger)
     x, y = np.clip(np.rint(dot).astype(int), 0, [image.width - 1, image.height - 1])
     rect = Rect(x, y, x + 1, y + 1).grown(int(_SIDE / zoom / 2)).within(image.rect)
-    pixels = image.cut(rect).resized(max(1, round(rect.width * zoom)), max(1, round(rect.height * zoom)))
+    pixels = read_resized(image.cut(rect), max(1, round(rect.width * zoom)), max(1, round(rect.height * zoom)))
     colours = normalised(pixels, channel_gains([pixels]), whole_numbers=image.dtype.kind in "ui")
     heights, features = network.run(planes_of(colours))
 
     points = example.dots.points[rect.grown(1).holds(example.dots.points)]
     if not len(points):  # the dot lies under the data bar
         return 0.0, guess
-    dots = (points - rect.corner + 0.5) * zoom - 0.5
+    dots = rescale_points(points - rect.corner, zoom)
     wanted = bumps(dots + MARGIN, *heights.shape[::-1])
     sizes = star_diameters(network.describe(features, dots)[0])
     # Only the surroundings of the dots are compared, since other objects may have none.

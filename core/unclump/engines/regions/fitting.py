@@ -56,8 +56,9 @@ def fit_learned(run: TrainingRun, rays: Sequence[np.ndarray]) -> Model:
     model, upright = run.model, run.model.preprocessor.camera.video
     assert isinstance(model.surface, LearnedSurface)
     inputs = {piece.view: (planes(piece.view), lengths) for piece, lengths in zip(run.pieces, rays, strict=True)}
+    architecture = model.surface.architecture.widened(inputs[run.pieces[0].view][0].shape[2], len(model.class_names))
 
-    def lessons(pieces: list[Piece]) -> list[TrainingSample]:
+    def samples_of(pieces: list[Piece]) -> list[TrainingSample]:
         return [
             TrainingSample(inputs[p.view][0], p.answered.astype(np.float32), p.dots, inputs[p.view][1], p.classes)
             for p in pieces
@@ -66,7 +67,7 @@ def fit_learned(run: TrainingRun, rays: Sequence[np.ndarray]) -> Model:
     def adapted(
         weights: Weights, pieces: list[Piece], enough: int, progress: Progress, piles: Sequence[TrainingSample] = ()
     ) -> Model:
-        surface = LearnedSurface(weights)
+        surface = LearnedSurface(architecture, weights)
         some = _with_about(enough, pieces, run.rng)
         samples = parallel_map(lambda piece: _sample(piece, surface.survey(piece.view)), some, "", progress)
         tuples = fit_tuples(
@@ -75,14 +76,14 @@ def fit_learned(run: TrainingRun, rays: Sequence[np.ndarray]) -> Model:
         return replace(model, surface=surface, tuples=tuples, bias=ssvm.counting_bias(samples, tuples, model.bias))
 
     learn, check = hold_out(run.pieces, upright)
-    everything = lessons(run.pieces)
-    start = unet.widened(model.surface.weights, everything[0].planes.shape[2], len(model.class_names))
+    everything = samples_of(run.pieces)
+    start = unet.widened(model.surface.weights, architecture)
     untrained = _scored(model, _with_about(_EARLY_DOTS, run.pieces, run.rng))
     pixels = sum(int(piece.answered.sum()) for piece in run.pieces)
     schedule = schedule_for(model.dots, pixels, len(model.class_names), untrained.f1)
-    tuner = Tuner(start, schedule, augmentation_for(everything, upright), run.rng)
+    tuner = Tuner(architecture, start, schedule, augmentation_for(everything, upright), run.rng)
     for begin, end in ((0.0, _FIRST), (_FIRST, _SECOND)):
-        weights = tuner.advance(lessons(learn), end, run.stage(begin, end))
+        weights = tuner.advance(samples_of(learn), end, run.stage(begin, end))
         early = adapted(weights, learn, _EARLY_DOTS, run.stage(end, end))
         held_out = _scored(early, check) if check else None
         run.hand_out(replace(early, held_out=held_out))

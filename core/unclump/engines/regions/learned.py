@@ -13,10 +13,13 @@ from unclump.data.geometry import values_at
 from unclump.engines.regions import ssvm
 from unclump.engines.regions.candidates import RegionCandidates, RegionObjects, soft_bins
 from unclump.engines.regions.network import unet
+from unclump.engines.regions.network.architecture import Architecture
 from unclump.engines.regions.network.crops import EDGE, bumps, planes_of
 from unclump.engines.regions.preprocessing import ScaledImage
 from unclump.engines.regions.split import split
 from unclump.engines.regions.tree import Pool, Thinning, accumulated, holders, stable_regions
+from unclump.nn import trunk
+from unclump.nn.layers import padded_side
 from unclump.nn.trunk import Weights
 
 MARGIN = 4  # the surface runs this far past the image, so that a bump on the border keeps its mass
@@ -45,15 +48,8 @@ def planes(view: ScaledImage) -> np.ndarray:
 class LearnedSurface:
     """A network that gives one bump for each object."""
 
+    architecture: Architecture
     weights: Weights
-
-    @classmethod
-    def checked(cls, weights: Weights, classes: int) -> LearnedSurface:
-        """From stored weights, whose shapes the compiled layers would otherwise take on trust."""
-        shapes = unet.shapes(max(unet.BASE_PLANES, weights["stem"].shape[2] // 4), classes)
-        if {name: array.shape for name, array in weights.items()} != shapes:
-            raise ValueError("its network has the wrong shape")
-        return cls({name: np.ascontiguousarray(array, np.float32) for name, array in weights.items()})
 
     @property
     def feature_count(self) -> int:
@@ -63,10 +59,10 @@ class LearnedSurface:
     def run(self, given: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The surface, with its margin, and the network's features."""
         height, width = (side + 2 * MARGIN for side in given.shape[:2])
-        padded_sides = (max(unet.SMALLEST_SIDE, side + -side % unet.STRIDE) for side in (height, width))
-        padded = np.zeros((1, *padded_sides, min(given.shape[2], self.weights["stem"].shape[2] // 4)), np.float32)
+        padded_sides = (padded_side(self.architecture.layers, side) for side in (height, width))
+        padded = np.zeros((1, *padded_sides, min(given.shape[2], self.architecture.planes)), np.float32)
         padded[0, MARGIN : height - MARGIN, MARGIN : width - MARGIN] = given[..., : padded.shape[3]]
-        features = unet.features_of(self.weights, padded)
+        features = trunk.run(self.architecture.layers, self.weights, padded)
         heights = unet.surface_of(self.weights, features)[0, EDGE : height - EDGE, EDGE : width - EDGE]
         return np.pad(heights, EDGE), features
 

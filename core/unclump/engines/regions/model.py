@@ -60,4 +60,6 @@ class Model:
 
     def aimed_at(self, images: Sequence[Image], diameter: float, camera: Camera) -> Model:
         """The built-in model, for objects of this size in images like these."""
-        return replace(self, preprocessor=Preprocessor.fitted(images, diameter, camera))
+        assert isinstance(self.surface, LearnedSurface)
+        sizes = self.surface.architecture.working_diameters
+        return replace(self, preprocessor=Preprocessor.fitted(images, diameter, camera, sizes))

@@ -14,8 +14,8 @@ import cv2
 import numpy as np
 
 from unclump.engines.regions.preprocessing import ScaledImage, spread
-from unclump.images.image import per_four_channels
 from unclump.imaging.exposure import is_blank
+from unclump.imaging.resampling import per_four_channels
 
 UNLIKE = "unlike the images that the model learned from"
 BLANK = "blank: nothing in it stands out from the noise"

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import numpy as np
 
-from unclump.compiled import inner, kernel
+from unclump.compiled import kernel
 from unclump.data.geometry import DIRECTIONS, Rect
 from unclump.images.image import Image
-from unclump.parallel import parallel_map
+from unclump.imaging.snapping import best_offsets
+from unclump.parallel import batches, parallel_map
 
 _BLOCK = 2048  # pixels a side; one block and its surroundings are in memory at once
 _STEPS = 5  # places tried on each side of a ray's tip
 _REACH = 0.3  # how far they go, as a share of the object's mean radius
 _STAY = 1.0  # the cost of going all that way, against the gain of the object's typical edge
 _SMOOTH = 1.5  # the cost of two neighbouring rays moving that much apart
+_MOST_CHANGE, _OVERRUN = 2, (3, 4)  # places, and rays
+_AT_ONCE = 1024  # objects
 
 
 def snapped(image: Image, centres: np.ndarray, rays: np.ndarray) -> np.ndarray:
@@ -24,19 +27,28 @@ def snapped(image: Image, centres: np.ndarray, rays: np.ndarray) -> np.ndarray:
     def snap(own: np.ndarray) -> None:
         left, top = (blocks[own[0]] * _BLOCK).tolist()
         rect = Rect(left, top, left + _BLOCK, top + _BLOCK).grown(int(1.5 * rays[own].max()) + 2).within(image.rect)
-        rays[own] = _snap(image.read(rect), centres[own] - rect.corner, rays[own], DIRECTIONS)
+        pixels = image.read(rect)
+        for some in (own[batch] for batch in batches(len(own), _AT_ONCE)):
+            steps = _REACH * rays[some].mean(1) / _STEPS
+            gains = _edge_gains(pixels, centres[some] - rect.corner, rays[some], steps, DIRECTIONS)
+            moves = best_offsets(gains, _SMOOTH / _STEPS**2, _MOST_CHANGE, _OVERRUN)
+            eased = (np.roll(moves, 1, 1) + 2 * moves + np.roll(moves, -1, 1)) / 4
+            rays[some] = np.maximum(rays[some] + (eased - _STEPS) * steps[:, None], 0.5)
 
     parallel_map(snap, filter(len, np.split(order, np.flatnonzero(np.diff(keys[order])) + 1)))
     return rays
 
 
 @kernel(fastmath=True, error_model="numpy")
-def _snap(pixels: np.ndarray, centres: np.ndarray, rays: np.ndarray, directions: np.ndarray) -> np.ndarray:
+def _edge_gains(
+    pixels: np.ndarray, centres: np.ndarray, rays: np.ndarray, steps: np.ndarray, directions: np.ndarray
+) -> np.ndarray:
+    """(objects, rays, places): the strength of the edge at each place along a ray, less the cost of going there."""
     height, width, channels = pixels.shape
     count, places = len(directions), 2 * _STEPS + 1
-    profile, gain = np.empty((places + 2, channels), np.float32), np.empty((count, places))
+    profile, gains = np.empty((places + 2, channels), np.float32), np.empty((len(centres), count, places))
     for k in range(len(centres)):
-        step, typical = _REACH * sum(rays[k]) / count / _STEPS, 1e-30
+        gain, step, typical = gains[k], steps[k], 1e-30
         for ray in range(count):
             for i in range(places + 2):
                 length = rays[k, ray] + (i - 1 - _STEPS) * step
@@ -59,31 +71,4 @@ def _snap(pixels: np.ndarray, centres: np.ndarray, rays: np.ndarray, directions:
         for ray in range(count):
             for i in range(places):
                 gain[ray, i] = gain[ray, i] / typical - _STAY * ((i - _STEPS) / _STEPS) ** 2
-        moves = _best_ring(gain)
-        for ray in range(count):
-            eased = (moves[ray - 1] + 2 * moves[ray] + moves[(ray + 1) % count]) / 4
-            rays[k, ray] = max(rays[k, ray] + (eased - _STEPS) * step, 0.5)
-    return rays
-
-
-@inner(fastmath=True)
-def _best_ring(gain: np.ndarray) -> np.ndarray:
-    """One place on each ray, by dynamic programming. It starts and ends a little past one turn, to close the ring."""
-    count, places = gain.shape
-    extra = count // 6
-    total, before = np.zeros((count + 2 * extra, places)), np.zeros((count + 2 * extra, places), np.int64)
-    for t in range(1, len(total)):
-        for i in range(places):
-            best = -1e30
-            for j in range(max(i - 2, 0), min(i + 3, places)):
-                value = total[t - 1, j] - _SMOOTH * ((i - j) / _STEPS) ** 2
-                if value > best:
-                    best, before[t, i] = value, j
-            total[t, i] = best + gain[(t - extra) % count, i]
-    moves, place = np.empty(count), 0
-    for i in range(places):
-        place = i if total[-1, i] > total[-1, place] else place
-    for t in range(len(total) - 1, extra - 1, -1):
-        moves[(t - extra) % count] = place
-        place = before[t, place]
-    return moves
+    return gains

@@ -11,17 +11,18 @@ import numpy as np
 from unclump.data.geometry import Rect
 from unclump.data.units import enlargement, side_of
 from unclump.engines.regions.camera import Camera
-from unclump.engines.regions.network.unet import STRIDE
 from unclump.errors import UnclumpError
-from unclump.images.image import MAX_PIXELS, Image, resize
+from unclump.images.image import MAX_PIXELS, Image
 from unclump.imaging.exposure import channel_gains, normalised
+from unclump.imaging.resampling import read_resized, read_sample, read_zoomed, rescale_points, resize
+from unclump.imaging.tiling import even_grid, grid, with_halo
 
 T = TypeVar("T")
-WORKING_DIAMETERS = (9.0, 14.0)  # images are resampled until the typical object is this wide
 SMALLEST_DIAMETER = 2.0
 # Pixels times channels, at the working scale: above which an image is read in bands, and the most that are ever held.
 WHOLE_VALUES, MAX_WORKING_VALUES = 40_000_000, 600_000_000
 _TILE, _HALO = 640, 48  # working pixels; the halo is about as far as the network sees
+_ALIGNMENT = 8  # tiles start on the cells of the network's coarsest level
 _WIDE_TILE = 864  # for counting; the most whose layers the system does not take back after each use
 BACKGROUND_FRAMES, LEAST_FRAMES = 41, 3  # whose median is a fixed camera's background
 _GAIN_IMAGES = 8  # enough to tell a faint channel
@@ -54,15 +55,14 @@ class ScaledImage:
 
     def tiles(self, within: Rect, wide: bool = True) -> Iterator[tuple[ScaledImage, Rect]]:
         """Overlapping pieces, each with the rectangle of it that it answers for. Training takes narrow ones."""
-        for core in within.shares(_WIDE_TILE, 2 * _HALO, STRIDE) if wide else within.tiles(_TILE):
-            around = core.grown(_HALO).within(self.rect)
-            yield self.cut(around), core.seen_from(around)
+        cores = even_grid(within, _WIDE_TILE, 2 * _HALO, _ALIGNMENT) if wide else grid(within, _TILE)
+        return ((self.cut(tile.seen), tile.inner) for tile in with_halo(cores, _HALO, self.rect))
 
     def from_image(self, points: np.ndarray) -> np.ndarray:
-        return (points + 0.5) * self.scale - 0.5 - self.corner
+        return rescale_points(points, self.scale) - self.corner
 
     def to_image(self, points: np.ndarray) -> np.ndarray:
-        return (points + self.corner + 0.5) / self.scale - 0.5
+        return rescale_points(points + self.corner, 1 / self.scale)
 
     def mask(self, plane: np.ndarray) -> np.ndarray:
         """A mask of the whole image, at the working scale."""
@@ -79,20 +79,25 @@ class Preprocessor:
     camera: Camera
     background: np.ndarray | None = None  # of a fixed camera, as View.colours
     pixel_size_um: float | None = None  # at which the diameter and the zoom hold
+    grey: bool = False  # its three channels were equal in every image that it was fitted to
 
     @classmethod
-    def fitted(cls, images: Sequence[Image], diameter: float, camera: Camera) -> Preprocessor:
-        """The viewer for these images, and others like them."""
+    def fitted(
+        cls, images: Sequence[Image], diameter: float, camera: Camera, working_diameters: tuple[float, float]
+    ) -> Preprocessor:
+        """For these images and others like them, which it resamples until objects are within `working_diameters`."""
         camera.check(images[0])
         typical = diameter * camera.typical_size
         if not SMALLEST_DIAMETER <= typical < np.inf:
             raise UnclumpError(f"objects must be at least {SMALLEST_DIAMETER:g} pixels wide, not {typical:g}")
-        zoom = float(np.clip(typical, *WORKING_DIAMETERS)) / typical
-        preprocessor = cls(diameter, zoom, np.ones(images[0].channels), camera, pixel_size_um=pixel_side(images))
-        if images[0].channels > 1:
-            preprocessor = replace(
-                preprocessor, gains=channel_gains([preprocessor._sample(i) for i in spread(images, _GAIN_IMAGES)])
-            )
+        zoom = float(np.clip(typical, *working_diameters)) / typical
+        channels = min(image.channels for image in images)
+        preprocessor = cls(diameter, zoom, np.ones(channels), camera, pixel_size_um=pixel_side(images))
+        if channels > 1:
+            some = spread(images, _GAIN_IMAGES)
+            samples = [preprocessor._sample(image) for image in some]
+            grey = channels == 3 and all(map(_is_grey, samples, (image.dtype for image in some)))
+            preprocessor = replace(preprocessor, gains=channel_gains(samples), grey=grey)
         if camera.video:
             if len(images) < LEAST_FRAMES:
                 raise UnclumpError(f"a video's background takes at least {LEAST_FRAMES} frames, not {len(images)}")
@@ -122,7 +127,7 @@ class Preprocessor:
             raise UnclumpError(
                 f"{image.name} is too large for this, with objects {self.diameter_in(image):g} pixels wide"
             )
-        pixels = self._usable(image, image.resized(width, height))
+        pixels = self._usable(image, read_resized(image, width, height))
         colours, change, sizes = normalised(pixels, self.gains, image.dtype.kind in "ui"), None, None
         if self.background is not None:
             if self.background.shape != colours.shape:
@@ -148,16 +153,16 @@ class Preprocessor:
         scale, like = np.full(2, _HALO / span), self._sample(image)
         frame = Rect(0, 0, *(max(1, side * _HALO // span) for side in image.rect[2:]))
         boxes = [np.append(ring.min(0), ring.max(0)) * scale[0] for ring in around or ()]
-        for row in frame.tiles(frame.width, _WIDE_TILE):
+        for row in grid(frame, frame.width, _WIDE_TILE):
             core = row if around is None else _reaching(row, boxes)
             if core.width:
-                seen = core.grown(_HALO).within(frame)
-                pixels = self._usable(image, image.zoomed(seen, _HALO, span))
+                (tile,) = with_halo([core], _HALO, frame)
+                pixels = self._usable(image, read_zoomed(image, tile.seen, _HALO, span))
                 colours = normalised(pixels, self.gains, image.dtype.kind in "ui", like)
                 del pixels
                 yield (
-                    ScaledImage(colours, None, None, scale, seen.corner.astype(float)),
-                    core.seen_from(seen),
+                    ScaledImage(colours, None, None, scale, tile.seen.corner.astype(float)),
+                    tile.inner,
                     row.bottom / frame.height,
                 )
 
@@ -184,12 +189,16 @@ class Preprocessor:
     def _sample(self, image: Image) -> np.ndarray:
         """At the working scale: all of it, unless it is large."""
         frame, scene = self._working(image.scene), image.scene
-        pixels = scene.sample(frame.width / scene.width) if self._is_large(image) else scene.resized(*frame[2:])
+        pixels = (
+            read_sample(scene, frame.width / scene.width) if self._is_large(image) else read_resized(scene, *frame[2:])
+        )
         return self._usable(image, pixels)
 
     def _usable(self, image: Image, pixels: np.ndarray) -> np.ndarray:
         if (len(self.gains), image.channels) == (1, 3) and _is_grey(pixels, image.dtype):
             return np.ascontiguousarray(pixels[..., 1:2])
+        if self.grey and image.channels == 1:
+            return pixels.repeat(3, 2)
         if image.channels != len(self.gains):
             have, remedy = f"{image.channels} channel{'s' * (image.channels != 1)}", "; pick them with --channels"
             raise UnclumpError(

@@ -20,7 +20,7 @@ from unclump.engines.regions.learned import LearnedSurface, planes
 from unclump.engines.regions.model import Model
 from unclump.engines.regions.novelty import looks_of
 from unclump.engines.regions.pieces import Piece, pieces_of
-from unclump.engines.regions.preprocessing import BACKGROUND_FRAMES, LEAST_FRAMES, Preprocessor, spread
+from unclump.engines.regions.preprocessing import BACKGROUND_FRAMES, LEAST_FRAMES, spread
 from unclump.errors import UnclumpError
 from unclump.images.image import Image
 from unclump.parallel import parallel_map
@@ -64,7 +64,7 @@ def train(
         images = [example.image for example in examples]
         if options.camera.video:
             images = [*options.frames] or _whole_films(images)
-        preprocessor = Preprocessor.fitted(images, diameter, options.camera)
+        preprocessor = start.aimed_at(images, diameter, options.camera).preprocessor
         numbered = each(list(enumerate(examples)), "", part(progress, "Reading the images", 0.0, 0.03))
         pieces = [
             piece for number, example in numbered for piece in pieces_of(number, example, preprocessor, class_names)
@@ -110,7 +110,8 @@ def _class_names(examples: Sequence[Example], options: TrainingOptions) -> tuple
     if not dotted:
         raise UnclumpError("there are no dots to learn from")
     for example in examples:
-        if example.image.channels != examples[0].image.channels:
+        counts = {example.image.channels, examples[0].image.channels}
+        if len(counts) > 1 and counts != {1, 3}:  # the preprocessor tells grey that was saved as RGB from colour
             first, other = examples[0].image, example.image
             raise UnclumpError(f"{other.name} has {other.channels} channels, but {first.name} has {first.channels}")
     unnamed = [example for example in dotted if example.dots.classes is None]

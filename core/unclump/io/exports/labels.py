@@ -11,6 +11,7 @@ import tifffile
 
 from unclump.data.geometry import Rect
 from unclump.files import writing
+from unclump.imaging.tiling import grid
 from unclump.io.exports.results import Results
 from unclump.measuring.pixels import labels_in, visible_outlines
 
@@ -25,7 +26,7 @@ def write(path: Path, results: Results) -> None:
         most = max(most, len(last.measured.found))
     frame, dtype = Rect(0, 0, *last.size), np.uint16 if most < 2**16 else np.uint32
     tiled = frame.width * frame.height > _TILED_PIXELS
-    rects = list(frame.tiles(_TILE)) if tiled else [frame]
+    rects = grid(frame, _TILE) if tiled else [frame]
 
     def pieces() -> Iterator[np.ndarray]:
         done = 0

@@ -13,6 +13,7 @@ from unclump.display import TUPLE_COLOURS, class_colour, display_levels, shades_
 from unclump.errors import UnclumpError
 from unclump.files import write_file
 from unclump.images.image import Image
+from unclump.imaging.resampling import read_resized, rescale_points
 from unclump.io.exports.legend import UNSEARCHED, with_legend
 
 _LONGEST_SIDE = 4096
@@ -34,7 +35,7 @@ def overlay_bytes(image: Image, found: Detections, suffix: str) -> bytes:
     typical = np.median(boxes[:, 2] - boxes[:, 0]) if len(found) else np.inf
     zoom = min(2.0 if typical < _SMALL_OBJECT else 1.0, _LONGEST_SIDE / max(image.width, image.height))
     size = max(1, round(image.width * zoom)), max(1, round(image.height * zoom))
-    pixels = image.fetch(image.rect) if zoom >= 1 and image.dtype == np.uint8 else image.resized(*size)
+    pixels = image.fetch(image.rect) if zoom >= 1 and image.dtype == np.uint8 else read_resized(image, *size)
     picture = cv2.resize(to_rgb(pixels, display_levels(image)), size)
     if shaded := found.searched is not None or image.data_bar is not None:
         _shade(picture, image, found, zoom)
@@ -45,7 +46,7 @@ def overlay_bytes(image: Image, found: Detections, suffix: str) -> bytes:
 
 
 def _placed(points: np.ndarray, zoom: float) -> np.ndarray:
-    return np.rint(((points + 0.5) * zoom - 0.5) * 2**_SUBPIXEL).astype(np.int32)
+    return np.rint(rescale_points(points, zoom) * 2**_SUBPIXEL).astype(np.int32)
 
 
 def _shade(picture: np.ndarray, image: Image, found: Detections, zoom: float) -> None:

@@ -5,16 +5,19 @@ from __future__ import annotations
 import hashlib
 import io
 import zipfile
+from functools import cache
 from pathlib import Path
-from typing import Annotated, BinaryIO, Literal
+from typing import BinaryIO
 
 import msgspec
 import numpy as np
 
-from unclump import __version__
+from unclump.data.geometry import RAYS
 from unclump.engines.regions.camera import Camera
 from unclump.engines.regions.learned import LearnedSurface
 from unclump.engines.regions.model import Model
+from unclump.engines.regions.network.architecture import Architecture
+from unclump.engines.regions.network.unet import SIGMA
 from unclump.engines.regions.novelty import look_length
 from unclump.engines.regions.preprocessing import Preprocessor
 from unclump.engines.regions.raw import RawSurface
@@ -22,34 +25,25 @@ from unclump.errors import UnclumpError
 from unclump.evaluation import Score
 from unclump.files import check_version, check_writable, decoding, open_archive, write_file
 from unclump.images.reading import Reading
+from unclump.io.stored.model_schema import (
+    FORMAT_VERSION,
+    LARGEST,
+    ModelHeader,
+    ModelV1,
+    ModelV2,
+    StoredLayer,
+    StoredNetwork,
+    StoredOutputs,
+    StoredScore,
+    v2_of,
+)
+from unclump.nn.layers import Layer, check_layers
+from unclump.version import __version__
+from unclump_resources import STARTING_MODEL
 
-FORMAT_VERSION = 1
 SUFFIX = ".unclump"
 _DESCRIPTION = "model.json"
-# Far beyond any that training gives.
-_LARGEST, _MOST_ZOOM, _MOST_WORKING_DIAMETER = 1e12, 8.0, 64.0
-_Positive = Annotated[float, msgspec.Meta(gt=0, lt=_LARGEST)]
-
-
-class _Header(msgspec.Struct):
-    format: Literal["unclump model"]
-    version: int
-
-
-class _Description(_Header):
-    made_by: str
-    surface: Literal["learned", "raw"]
-    diameter: _Positive
-    zoom: _Positive
-    video: bool
-    bias: Annotated[float, msgspec.Meta(gt=-_LARGEST, lt=_LARGEST)]
-    class_names: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
-    dots: int
-    held_out: Score | None
-    seed: int = 0
-    pixel_size_um: _Positive | None = None
-    channels: tuple[int | str, ...] | None = None
-    stack: int | str | None = None
+_MOST_ZOOM, _MOST_WORKING_DIAMETER = 8.0, 64.0  # far beyond any that training gives
 
 
 def check_model_path(path: str | Path) -> None:
@@ -77,24 +71,25 @@ def model_bytes(model: Model) -> bytes:
     return file.getvalue()
 
 
-def fingerprint(model: Model) -> str:
-    """A hash that is the same for the same model, whether or not it has been through a file."""
+def model_id(model: Model) -> str:
+    """The hash by which projects and `run.json` name a model. It covers format 1's fields, so no version changes it."""
     description, arrays = _parts(model)
-    digest = hashlib.sha256(msgspec.json.encode(msgspec.structs.replace(description, made_by="")))
+    fields = {name: getattr(description, name) for name in ModelV1.__struct_fields__}
+    digest = hashlib.sha256(msgspec.json.encode(fields | {"version": 1, "made_by": ""}))
     for name in sorted(arrays):
         digest.update(np.ascontiguousarray(arrays[name]).data)
     return digest.hexdigest()
 
 
-def _parts(model: Model) -> tuple[_Description, dict[str, np.ndarray]]:
-    preprocessor, surface = model.preprocessor, model.surface
+def _parts(model: Model) -> tuple[ModelV2, dict[str, np.ndarray]]:
+    preprocessor, surface, score = model.preprocessor, model.surface, model.held_out
     arrays = {"tuples": model.tuples, "gains": preprocessor.gains, "background": preprocessor.background}
     arrays |= {"roi": preprocessor.camera.roi, "perspective": preprocessor.camera.perspective, "looks": model.looks}
     if isinstance(surface, LearnedSurface):
         arrays |= {f"network/{name}": array for name, array in surface.weights.items()}
     else:
         arrays |= {"mix": surface.mix, "words": surface.words, "posture": np.array(surface.posture)}
-    description = _Description(
+    description = ModelV2(
         format="unclump model",
         version=FORMAT_VERSION,
         made_by=__version__,
@@ -105,11 +100,15 @@ def _parts(model: Model) -> tuple[_Description, dict[str, np.ndarray]]:
         bias=float(model.bias),
         class_names=model.class_names,
         dots=model.dots,
-        held_out=model.held_out,
+        held_out=StoredScore(score.images, score.found, score.true, score.matched, score.miscount, score.overlap)
+        if score
+        else None,
         seed=model.seed,
         pixel_size_um=preprocessor.pixel_size_um,
         channels=tuple(model.default_reading.channels or ()) or None,
         stack=model.default_reading.stack,
+        grey=preprocessor.grey,
+        network=_stored_network(surface.architecture) if isinstance(surface, LearnedSurface) else None,
     )
     return description, {name: array for name, array in arrays.items() if array is not None}
 
@@ -123,29 +122,31 @@ def read_model(path: Path, content: BinaryIO | None = None) -> Model:
     """From a file, or from the part of one that is its `content`."""
     with decoding(path, "an Unclump model"), open_archive(path, content) as archive:
         text = archive.read(_DESCRIPTION)
-        check_version(path, msgspec.json.decode(text, type=_Header).version, FORMAT_VERSION)
-        about = msgspec.json.decode(text, type=_Description)
+        check_version(path, version := msgspec.json.decode(text, type=ModelHeader).version, FORMAT_VERSION)
         arrays = {
             name.removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
             for name in archive.namelist()
             if name.endswith(".npy")
         }
         for name, array in arrays.items():
-            if array.dtype.kind not in "bif" or not array.size or not (np.abs(array) < _LARGEST).all():
+            if array.dtype.kind not in "bif" or not array.size or not (np.abs(array) < LARGEST).all():
                 raise ValueError(f"{name} holds values that are not numbers")
+        if version < 2:
+            about = v2_of(msgspec.json.decode(text, type=ModelV1), arrays)
+        else:
+            about = msgspec.json.decode(text, type=ModelV2)
         return _model_of(about, {name: np.asarray(a, a.dtype.newbyteorder("=")) for name, a in arrays.items()})
 
 
-def _model_of(about: _Description, arrays: dict[str, np.ndarray]) -> Model:
+def _model_of(about: ModelV2, arrays: dict[str, np.ndarray]) -> Model:
     """The parts are checked against each other, since the kernels take them on trust."""
-    preprocessor, tuples, looks = _viewer_of(about, arrays), arrays["tuples"], arrays.get("looks")
+    preprocessor, tuples, looks = _preprocessor_of(about, arrays), arrays["tuples"], arrays.get("looks")
     surface: LearnedSurface | RawSurface
     if about.surface == "learned":
-        weights = {name.removeprefix("network/"): a for name, a in arrays.items() if name.startswith("network/")}
-        surface = LearnedSurface.checked(weights, len(about.class_names))
+        surface = _learned_surface(about, arrays)
     else:
         tallness, across, down = arrays["posture"].tolist()
-        if tallness < 1 / _LARGEST:
+        if tallness < 1 / LARGEST:
             raise ValueError("its objects have no height")
         mix = arrays["mix"].reshape(preprocessor.gains.shape)
         surface = RawSurface(preprocessor.working_diameter, mix, arrays.get("words"), (tallness, across, down))
@@ -153,16 +154,40 @@ def _model_of(about: _Description, arrays: dict[str, np.ndarray]) -> Model:
         raise ValueError("its tuple weights do not fit its surface")
     if looks is not None and looks.shape[1:] != (look_length(len(preprocessor.gains)),):
         raise ValueError("its looks do not fit its channels")
-    learned = about.bias, about.class_names, about.dots, about.held_out, about.seed
+    held_out = Score(*msgspec.structs.astuple(about.held_out)) if about.held_out else None
+    learned = about.bias, about.class_names, about.dots, held_out, about.seed
     return Model(preprocessor, surface, tuples, *learned, Reading(about.channels, about.stack), looks)
 
 
-def _viewer_of(about: _Description, arrays: dict[str, np.ndarray]) -> Preprocessor:
+def _stored_network(architecture: Architecture) -> StoredNetwork:
+    layers = [StoredLayer(*layer) for layer in architecture.layers]
+    return StoredNetwork(layers, architecture.working_diameters, StoredOutputs(SIGMA, RAYS, architecture.classes))
+
+
+def _learned_surface(about: ModelV2, arrays: dict[str, np.ndarray]) -> LearnedSurface:
+    if not about.network or about.network.outputs != StoredOutputs(SIGMA, RAYS, len(about.class_names)):
+        raise ValueError("its network does not have the outputs that the engine reads")
+    layers = tuple(Layer(*msgspec.structs.astuple(layer)) for layer in about.network.layers)
+    architecture = Architecture(layers, about.network.working_diameters, len(about.class_names))
+    weights = {name.removeprefix("network/"): a for name, a in arrays.items() if name.startswith("network/")}
+    if {name: array.shape for name, array in weights.items()} != architecture.shapes:
+        raise ValueError("its network has the wrong shape")
+    check_layers(layers)
+    return LearnedSurface(architecture, {name: np.ascontiguousarray(a, np.float32) for name, a in weights.items()})
+
+
+def _preprocessor_of(about: ModelV2, arrays: dict[str, np.ndarray]) -> Preprocessor:
     camera, gains = Camera(about.video, arrays.get("roi"), arrays.get("perspective")), arrays["gains"]
     background = arrays["background"] if about.video else None
-    preprocessor = Preprocessor(about.diameter, about.zoom, gains, camera, background, about.pixel_size_um)
-    if gains.ndim != 1 or (gains <= 0).any():
+    preprocessor = Preprocessor(about.diameter, about.zoom, gains, camera, background, about.pixel_size_um, about.grey)
+    if gains.ndim != 1 or (gains <= 0).any() or (about.grey and len(gains) != 3):
         raise ValueError("its gains do not fit its channels")
     if not (about.zoom <= _MOST_ZOOM and 1 <= preprocessor.working_diameter <= _MOST_WORKING_DIAMETER):
         raise ValueError("its zoom does not fit its diameter")
     return preprocessor
+
+
+@cache
+def starting_model() -> Model:
+    """The built-in model, which counts untrained and which training starts from."""
+    return load_model(STARTING_MODEL)

@@ -17,7 +17,7 @@ from unclump.images.image import Image
 from unclump.images.readers import open_source
 from unclump.images.reading import Reading
 from unclump.io.folders import Paths, find_images
-from unclump.io.stored.model import fingerprint, load_model
+from unclump.io.stored.model import load_model, model_id
 from unclump.pipeline.batch.job import Job
 from unclump.pipeline.batch.plan import Options, Plan, digest_of
 from unclump.pipeline.batch.run import Batch
@@ -49,7 +49,7 @@ def count_files(
     loaded = load_model(model) if isinstance(model, str | Path) else model
     settings = {
         "engine": "regions",
-        "model": loaded and fingerprint(loaded),
+        "model": loaded and model_id(loaded),
         "seed": loaded and loaded.seed,
         "model_pixel_size_um": loaded and loaded.preprocessor.pixel_size_um,
         "diameter": diameter and float(diameter),
@@ -64,7 +64,7 @@ def count_files(
     if loaded or diameter is None or camera.video:
         shared = choose_model([] if loaded else _some_frames(files, chosen.reading), loaded, diameter, camera)
         job = replace(job, finder=replace(shared, bias=shared.bias + bias), default_reading=shared.default_reading)
-        digest = "" if loaded else fingerprint(shared)
+        digest = "" if loaded else model_id(shared)
     return run_plan(files, out, Plan(job, "Counting", settings, digest, given), chosen)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from unclump.data.geometry import ANGLES, DIRECTIONS, Rect, rays_towards, values_at
 from unclump.engines.regions.network.unet import SIGMA, Minibatch
-from unclump.images.image import per_four_channels
+from unclump.imaging.resampling import per_four_channels
 
 INSIDE = 3  # the plane that is 1 on the image and 0 beyond it; colours come before it, and extras after
 EDGE = 2  # pixels at a crop's edge that teach nothing, since their objects are cut
@@ -87,7 +87,7 @@ def batch_of(
 
 
 def _crop(
-    lesson: TrainingSample, centre: np.ndarray, side: int, augmentation: Augmentation, rng: np.random.Generator
+    sample: TrainingSample, centre: np.ndarray, side: int, augmentation: Augmentation, rng: np.random.Generator
 ) -> TrainingSample:
     exact, mirror = rng.random() < augmentation.exact, rng.choice([-1, 1])
     zoom = 1.0 if exact else np.exp(np.clip(rng.normal(), -2, 2) * augmentation.zoom)
@@ -96,7 +96,7 @@ def _crop(
     shift = side / 2 - linear @ (np.rint(centre) if exact else centre)
     matrix, size = np.column_stack([linear, shift]), (side, side)
 
-    planes = per_four_channels(lambda some: cv2.warpAffine(some, matrix, size, flags=cv2.INTER_CUBIC), lesson.planes)
+    planes = per_four_channels(lambda some: cv2.warpAffine(some, matrix, size, flags=cv2.INTER_CUBIC), sample.planes)
     gain = np.exp(rng.normal(0, augmentation.gain))
     colours = gain * (np.eye(3) + rng.normal(0, augmentation.tint, (3, 3)))
     offset = rng.normal(0, augmentation.offset)
@@ -106,13 +106,13 @@ def _crop(
     planes[..., :INSIDE] = planes[..., : INSIDE + 1] @ np.vstack([colours, offsets], dtype=np.float32) + noise * inside
     planes[..., INSIDE + 1 :] = gain * planes[..., INSIDE + 1 :] + offset * inside
 
-    known = cv2.warpAffine(lesson.known, matrix, size, flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
+    known = cv2.warpAffine(sample.known, matrix, size, flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
     known[:EDGE] = known[-EDGE:] = known[:, :EDGE] = known[:, -EDGE:] = 0
-    dots = lesson.dots @ linear.T + shift
+    dots = sample.dots @ linear.T + shift
     near = Rect(0, 0, side, side).grown(int(3 * SIGMA)).holds(dots)
     sources = ANGLES - angle if mirror > 0 else np.pi - (ANGLES - angle)
     return TrainingSample(
-        planes, known, dots[near], zoom * rays_towards(lesson.rays[near], sources), lesson.classes[near]
+        planes, known, dots[near], zoom * rays_towards(sample.rays[near], sources), sample.classes[near]
     )
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from unclump.data.geometry import RAYS, star_diameters, values_at
 from unclump.engines.regions.network import unet
+from unclump.engines.regions.network.architecture import Architecture
 from unclump.engines.regions.network.crops import INSIDE, Augmentation, CropCentre, TrainingSample, batch_of, crops_of
 from unclump.imaging.exposure import noise_image
 from unclump.nn.optimiser import Optimiser
@@ -53,7 +54,7 @@ def schedule_for(dots: int, pixels: int, classes: int, starting_f1: float) -> Sc
     return Schedule(int(steps), min(rate, _FASTEST))
 
 
-def augmentation_for(lessons: Sequence[TrainingSample], upright: bool) -> Augmentation:
+def augmentation_for(samples: Sequence[TrainingSample], upright: bool) -> Augmentation:
     """Crops vary as the user's objects do.
 
     Where all objects have one size, size tells one object from two, and zooming would hide that. Where
@@ -61,8 +62,8 @@ def augmentation_for(lessons: Sequence[TrainingSample], upright: bool) -> Augmen
     """
     from scipy.spatial import KDTree
 
-    sizes = np.concatenate([star_diameters(lesson.rays) for lesson in lessons])
-    gaps = np.concatenate([KDTree(lesson.dots).query(lesson.dots, 2)[0][:, 1] for lesson in lessons])
+    sizes = np.concatenate([star_diameters(sample.rays) for sample in samples])
+    gaps = np.concatenate([KDTree(sample.dots).query(sample.dots, 2)[0][:, 1] for sample in samples])
     apart = gaps > np.median(sizes)
     low, high = np.quantile(sizes[apart] if apart.sum() > 10 else sizes, [0.1, 0.9])
     zoom = np.interp(high / low, *_ZOOMS)
@@ -74,15 +75,21 @@ class Tuner:
     """A run that can pause to hand out its weights or to change its lessons."""
 
     def __init__(
-        self, start: Weights, schedule: Schedule, augmentation: Augmentation, rng: np.random.Generator
+        self,
+        architecture: Architecture,
+        start: Weights,
+        schedule: Schedule,
+        augmentation: Augmentation,
+        rng: np.random.Generator,
     ) -> None:
+        self._gradient = partial(unet.gradient, architecture)
         self._optimiser = Optimiser({name: array.copy() for name, array in start.items()})
         self._mean = {name: array.copy() for name, array in start.items()}
         self._schedule, self._augmentation, self._rng, self._done = schedule, augmentation, rng, 0
 
-    def advance(self, lessons: Sequence[TrainingSample], share: float, progress: Progress) -> Weights:
-        """Learn from `lessons` until `share` of the run is done. Progress is that of this stretch."""
-        places, weights = self._places(lessons), self._optimiser.weights
+    def advance(self, samples: Sequence[TrainingSample], share: float, progress: Progress) -> Weights:
+        """Learn from `samples` until `share` of the run is done. Progress is that of this stretch."""
+        places, weights = self._places(samples), self._optimiser.weights
         first, last = self._done, round(share * self._schedule.steps)
 
         def next_batch(step: int) -> unet.Minibatch | None:
@@ -93,7 +100,7 @@ class Tuner:
         while batch:
             progress("", (self._done - first) / (last - first))
             grads, batch = in_parallel(
-                partial(unet.gradient, weights, batch, _LOSS_WEIGHTS), partial(next_batch, self._done + 1)
+                partial(self._gradient, weights, batch, _LOSS_WEIGHTS), partial(next_batch, self._done + 1)
             )
             rate = self._schedule.rate * min((self._done + 1) / _WARM_UP, 1 - self._done / self._schedule.steps)
             self._optimiser.step(grads, rate)
@@ -103,29 +110,29 @@ class Tuner:
                     mean += (weights[name] - mean) * min(1, 4 / (_AVERAGED * self._done))
         return {name: mean.copy() for name, mean in self._mean.items()}
 
-    def piles(self, lessons: Sequence[TrainingSample], count: int) -> list[TrainingSample]:
+    def piles(self, samples: Sequence[TrainingSample], count: int) -> list[TrainingSample]:
         """Large crops with clumps that the network has not seen. There are none unless the objects overlap."""
-        places = list(islice(self._places(lessons), count if self._augmentation.piled else 0))
+        places = list(islice(self._places(samples), count if self._augmentation.piled else 0))
         return crops_of(places, 2 * SIDE, self._augmentation, self._rng)
 
-    def _places(self, lessons: Sequence[TrainingSample]) -> Iterator[CropCentre]:
+    def _places(self, samples: Sequence[TrainingSample]) -> Iterator[CropCentre]:
         rng = self._rng
-        areas = np.array([lesson.known.sum(dtype=float) for lesson in lessons])
+        areas = np.array([sample.known.sum(dtype=float) for sample in samples])
         dotted, anywhere = [], []
-        for lesson, area in zip(lessons, areas, strict=True):
-            dotted += [(lesson, dot) for dot in lesson.dots[values_at(lesson.known, lesson.dots) > 0]]
-            pixels = rng.choice(np.flatnonzero(lesson.known), int(np.ceil(_PLACES * area / areas.sum())))
-            anywhere += [(lesson, point) for point in np.column_stack(np.divmod(pixels, lesson.known.shape[1])[::-1])]
+        for sample, area in zip(samples, areas, strict=True):
+            dotted += [(sample, dot) for dot in sample.dots[values_at(sample.known, sample.dots) > 0]]
+            pixels = rng.choice(np.flatnonzero(sample.known), int(np.ceil(_PLACES * area / areas.sum())))
+            anywhere += [(sample, point) for point in np.column_stack(np.divmod(pixels, sample.known.shape[1])[::-1])]
         near_dots = np.interp(len(dotted) * SIDE**2 / areas.sum(), _SPARSE, (0.5, 0)) if dotted else 0
         while True:
             if rng.random() < _BLANK:
-                yield _blank(lessons[0].planes.shape[2], rng), np.full(2, SIDE / 2)
+                yield _blank(samples[0].planes.shape[2], rng), np.full(2, SIDE / 2)
                 continue
             options = dotted if rng.random() < near_dots else anywhere
-            lesson, point = options[rng.integers(len(options))]
-            half = np.array(lesson.known.shape[::-1]) / 2
+            sample, point = options[rng.integers(len(options))]
+            half = np.array(sample.known.shape[::-1]) / 2
             room = np.maximum(half - 0.35 * SIDE, 2)  # keeps most of the crop on the image
-            yield lesson, np.clip(point + rng.uniform(-0.3, 0.3, 2) * SIDE, half - room, half + room)
+            yield sample, np.clip(point + rng.uniform(-0.3, 0.3, 2) * SIDE, half - room, half + room)
 
 
 def _blank(planes: int, rng: np.random.Generator) -> TrainingSample:

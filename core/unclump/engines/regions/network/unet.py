@@ -1,4 +1,4 @@
-"""The region engine's U-Net: its layers, its two heads, and the gradient of its loss.
+"""The region engine's U-Net: its two heads, and the gradient of its loss.
 
 One head unfolds the trunk's features into the surface, an expected number of objects per pixel. The other
 reads them at a point, and tells the class of the object there and the length of each ray from the point to
@@ -16,32 +16,14 @@ import cv2
 import numpy as np
 
 from unclump.data.geometry import RAYS
+from unclump.engines.regions.network.architecture import Architecture
 from unclump.nn import kernels, trunk
-from unclump.nn.trunk import Layer, PendingGradient, Tape, Weights
+from unclump.nn.trunk import PendingGradient, Tape, Weights
 
 SIGMA = 1.5  # the width of one object's bump, in working pixels
 BUMP_MASS = 2 * np.pi * SIGMA**2  # the sum over a bump of height 1
-STRIDE = 8  # sides are multiples of this
-SMALLEST_SIDE = 64  # the kernels need 8 pixels at the coarsest level
-BASE_PLANES = 4  # what the starting weights know: three colours, and where the image is
 _NEIGHBOURHOOD = 4.0  # working pixels
 _TYPICAL_RAY = 5.0
-
-_LAYERS = (
-    Layer("stem", 3, 4 * BASE_PLANES, 32),
-    Layer("fine1", 3, 32, 32),
-    Layer("down1", 3, 32, 64),
-    Layer("middle1", 3, 64, 64),
-    Layer("down2", 3, 64, 96),
-    Layer("coarse1", 3, 96, 96),
-    Layer("coarse2", 3, 96, 96),
-    Layer("up2", 1, 96, 64),
-    Layer("middle2", 3, 64, 64),
-    Layer("up1", 1, 64, 32),
-    Layer("fine2", 3, 32, 32),
-    Layer("fine3", 3, 32, 32),
-)
-_WIDTH = _LAYERS[-1].outputs
 
 
 @dataclass(frozen=True)
@@ -65,38 +47,25 @@ class LossWeights(NamedTuple):
     classes: float = 1.0  # one object's class
 
 
-def shapes(planes: int = BASE_PLANES, classes: int = 1) -> dict[str, tuple[int, ...]]:
-    """The shape of every array of weights."""
-    sizes = {layer.name: layer.shape for layer in _LAYERS}
-    sizes["stem"] = (3, 3, 4 * (planes + planes % 2), _LAYERS[0].outputs)
-    sizes |= {"surface": (_WIDTH, 4), "point": (_WIDTH, RAYS + classes)}
-    return trunk.with_biases(sizes)
-
-
-def random_weights(rng: np.random.Generator) -> Weights:
+def random_weights(architecture: Architecture, rng: np.random.Generator) -> Weights:
     """Weights with heads that start near an empty surface."""
-    weights = trunk.random_weights(shapes(), rng)
+    weights = trunk.random_weights(architecture.shapes, rng)
     weights["surface_bias"] -= 3
     return weights
 
 
-def widened(weights: Weights, planes: int, classes: int) -> Weights:
-    """A copy with room for more planes and classes. The new weights are zero, so its output is the same."""
+def widened(weights: Weights, architecture: Architecture) -> Weights:
+    """A copy of the weights that fits a widened network. The new ones are zero, so its output is the same."""
     return {
         name: np.pad(weights[name], [(0, new - old) for new, old in zip(size, weights[name].shape, strict=True)])
-        for name, size in shapes(planes, classes).items()
+        for name, size in architecture.shapes.items()
     }
-
-
-def features_of(weights: Weights, planes: np.ndarray, tape: Tape | None = None) -> np.ndarray:
-    """The trunk's features of (batch, height, width, planes) images."""
-    return trunk.run(_LAYERS, weights, planes, tape)
 
 
 def surface_of(weights: Weights, features: np.ndarray) -> np.ndarray:
     """The surface, (batch, height, width), on which one sure object is a bump of height 1."""
     batch, rows, columns, _ = features.shape
-    logits = features.reshape(-1, _WIDTH) @ weights["surface"] + weights["surface_bias"]
+    logits = features.reshape(-1, features.shape[3]) @ weights["surface"] + weights["surface_bias"]
     heights = np.log1p(np.exp(np.clip(logits, -30, 30))).reshape(batch, rows, columns, 2, 2)
     return heights[:, 1:-1, 1:-1].transpose(0, 1, 3, 2, 4).reshape(batch, 2 * rows - 4, 2 * columns - 4)
 
@@ -113,7 +82,7 @@ def _corners(shape: tuple[int, ...], crop: np.ndarray | int, points: np.ndarray)
 def features_at(features: np.ndarray, points: np.ndarray, crop: np.ndarray | int = 0) -> np.ndarray:
     """One row of features for each point."""
     cells, shares = _corners(features.shape, crop, points)
-    return np.einsum("pk,pkc->pc", shares, features.reshape(-1, _WIDTH)[cells])
+    return np.einsum("pk,pkc->pc", shares, features.reshape(-1, features.shape[3])[cells])
 
 
 def describe(weights: Weights, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -123,17 +92,19 @@ def describe(weights: Weights, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return _TYPICAL_RAY * np.exp(np.clip(out[:, :RAYS], -3, 3)), odds / odds.sum(1, keepdims=True)
 
 
-def gradient(weights: Weights, batch: Minibatch, loss_weights: LossWeights) -> Iterator[PendingGradient]:
+def gradient(
+    architecture: Architecture, weights: Weights, batch: Minibatch, loss_weights: LossWeights
+) -> Iterator[PendingGradient]:
     """The gradient of the loss, summed over the batch.
 
-    The surface's loss is the one whose slope at the logit is the error in height. It is convex, and its
+    The surface's loss is the one whose gradient at the logit is the error in height. It is convex, and its
     minimum is the mean height, so that mass on the surface is an expected count. Log ray lengths have a
-    Huber loss, and classes the cross-entropy. An emphasis on mass adds the blurred error to the slope, which
+    Huber loss, and classes the cross-entropy. A weight on mass adds the blurred error to the gradient, which
     leaves that minimum where it is but gets the count right before the exact position.
     """
     tape: Tape = []
-    features = features_of(weights, batch.planes, tape)
-    flat = features.reshape(-1, _WIDTH)
+    features = trunk.run(architecture.layers, weights, batch.planes, tape)
+    flat = features.reshape(-1, features.shape[3])
     error = (surface_of(weights, features) - batch.surface) * batch.known
     if loss_weights.mass:
         around = [cv2.GaussianBlur(crop, (0, 0), _NEIGHBOURHOOD, borderType=cv2.BORDER_CONSTANT) for crop in error]
@@ -148,8 +119,8 @@ def gradient(weights: Weights, batch: Minibatch, loss_weights: LossWeights) -> I
 
     grads = {"surface": flat.T @ error, "surface_bias": error.sum(0)}
     grads |= {"point": rows.T @ point_error, "point_bias": point_error.sum(0)}
-    grad = kernels.bordered(len(features), features.shape[1] - 2, features.shape[2] - 2, _WIDTH)
-    np.matmul(error, weights["surface"].T, out=grad.reshape(-1, _WIDTH))
+    grad = kernels.bordered(len(features), features.shape[1] - 2, features.shape[2] - 2, features.shape[3])
+    np.matmul(error, weights["surface"].T, out=grad.reshape(-1, features.shape[3]))
     cells, shares = _corners(features.shape, batch.crop, batch.points)
-    kernels.scatter(grad.reshape(-1, _WIDTH), cells, shares, point_error @ weights["point"].T)
-    return chain(trunk.gradient(_LAYERS, weights, tape, grad), [grads.copy])
+    kernels.scatter(grad.reshape(-1, features.shape[3]), cells, shares, point_error @ weights["point"].T)
+    return chain(trunk.gradient(architecture.layers, weights, tape, grad), [grads.copy])

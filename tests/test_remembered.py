@@ -123,3 +123,27 @@ def test_a_drawing_of_any_size_finds_its_objects(bins, run, factor, options):
     points = " ".join(f"{x},{y}" for x, y in piles.template().outline * factor)
     Path("tool.svg").write_text(f'<svg xmlns="http://www.w3.org/2000/svg"><polygon points="{points}"/></svg>')
     assert json.loads(run(f"evaluate bins/a.png --outlines truth --template tool.svg --json {options}")[1])["f1"] > 0.9
+
+
+def grey_example(seed, channels):
+    slide = scene(seed)
+    pixels = slide.pixels[..., [1] * channels]
+    return unclump.Example(unclump.Image.from_array(pixels), unclump.Dots(slide.dots))
+
+
+@pytest.mark.parametrize(
+    "taught_on", [None, (3, 3), (3, 1), (1, 3)], ids=["released", "rgb", "rgb first", "grey first"]
+)
+def test_grey_pictures_count_alike_whether_they_were_saved_as_grey_or_as_rgb(taught_on):
+    if taught_on:
+        examples = [grey_example(seed, channels) for seed, channels in enumerate(taught_on, 3)]
+        model = unclump.train(examples, diameter=DIAMETER, surface="raw")
+    else:
+        model = unclump.load_model(Path(__file__).parent / "fixtures/grey-1.unclump")
+    grey, rgb = (unclump.count(grey_example(9, channels).image, model) for channels in (1, 3))
+    assert len(grey) > 40 and grey.centres == pytest.approx(rgb.centres)
+
+
+def test_a_model_that_learned_from_colour_refuses_grey(raw_model):
+    with pytest.raises(unclump.UnclumpError, match="has 1 channel, but the model needs 3"):
+        unclump.count(grey_example(9, 1).image, raw_model)

@@ -14,6 +14,7 @@ from unclump.data.geometry import Rect
 from unclump.engines.contours.results import clumps_of
 from unclump.engines.contours.sampler import NOISE
 from unclump.engines.contours.stages import MatchStages
+from unclump.imaging.tiling import Tile, even_grid, with_halo
 
 _SIDE = 1536  # working pixels of a tile, less its halo
 _HALOS = 4  # and at least so many halos, or most of the work would be done twice
@@ -21,21 +22,20 @@ _TWINS = 0.4  # the overlap from which two tiles' matches are of one object
 _LEEWAY = 0.1  # halos by which an object may lie beyond the tile that answers for it
 
 
-class Tile(NamedTuple):
+class TileMatches(NamedTuple):
     core: Rect  # what it answers for
     seen: Rect
     found: Detections  # from the corner of what was seen
     stages: MatchStages | None
 
 
-def layout(frame: Rect, zoom: float, reach: float) -> list[tuple[Rect, Rect]]:
-    """Each tile's core and all that it sees. `reach` is the length of the longest object, in the image's pixels."""
+def layout(frame: Rect, zoom: float, reach: float) -> list[Tile]:
+    """The tiles to search. `reach` is the length of the longest object, in the image's pixels."""
     halo = int(reach) + 8
-    cores = frame.shares(max(int(_SIDE / zoom), _HALOS * halo), 2 * halo)
-    return [(core, core.grown(halo).within(frame)) for core in cores]
+    return with_halo(even_grid(frame, max(int(_SIDE / zoom), _HALOS * halo), 2 * halo), halo, frame)
 
 
-def stitched(tiles: Sequence[Tile], frame: Rect, least: float) -> tuple[Detections, MatchStages | None]:
+def stitched(tiles: Sequence[TileMatches], frame: Rect, least: float) -> tuple[Detections, MatchStages | None]:
     """Of the matches that tiles make of one object, that which lies deepest in its own core stands.
 
     Those that score less than `least` follow the others, and have no bearing on them.
@@ -83,7 +83,7 @@ def _heirs(regions: np.ndarray, tiles: np.ndarray, ranks: np.ndarray) -> np.ndar
     return heirs
 
 
-def _stages(tiles: Sequence[Tile], places: np.ndarray) -> MatchStages | None:
+def _stages(tiles: Sequence[TileMatches], places: np.ndarray) -> MatchStages | None:
     """`places` tells which of the final matches each tile's became."""
     rows, poses, first = [], list[np.ndarray](), 0
     for tile in tiles:

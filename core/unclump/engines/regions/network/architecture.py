@@ -1,0 +1,57 @@
+"""The shape of the region engine's network. Each model carries its own, so that the built-in one can change."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from unclump.data.geometry import RAYS
+from unclump.nn.layers import Layer
+from unclump.nn.trunk import with_biases
+
+BASE_PLANES = 4  # what the starting weights know: three colours, and where the image is
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """A U-Net over 2x2 blocks of pixels, with one head for the surface and one for each object's rays and class."""
+
+    layers: tuple[Layer, ...]
+    working_diameters: tuple[float, float]  # images are resampled until the typical object is so many pixels wide
+    classes: int = 1
+
+    @property
+    def planes(self) -> int:
+        """How many planes its input has."""
+        return self.layers[0].inputs // 4
+
+    @property
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        """The shape of every array of weights."""
+        width = self.layers[-1].outputs
+        heads = {"surface": (width, 4), "point": (width, RAYS + self.classes)}
+        return with_biases({layer.name: layer.shape for layer in self.layers} | heads)
+
+    def widened(self, planes: int, classes: int) -> Architecture:
+        """The same network with room for so many input planes and classes."""
+        stem = self.layers[0]._replace(inputs=4 * (planes + planes % 2))
+        return replace(self, layers=(stem, *self.layers[1:]), classes=classes)
+
+
+# The network that `resources/make_start.py` trains.
+STARTING_ARCHITECTURE = Architecture(
+    (
+        Layer("stem", 3, 4 * BASE_PLANES, 32),
+        Layer("fine1", 3, 32, 32),
+        Layer("down1", 3, 32, 64, resample="down"),
+        Layer("middle1", 3, 64, 64),
+        Layer("down2", 3, 64, 96, resample="down"),
+        Layer("coarse1", 3, 96, 96),
+        Layer("coarse2", 3, 96, 96),
+        Layer("up2", 1, 96, 64, "linear", "up"),
+        Layer("middle2", 3, 64, 64),
+        Layer("up1", 1, 64, 32, "linear", "up"),
+        Layer("fine2", 3, 32, 32),
+        Layer("fine3", 3, 32, 32),
+    ),
+    working_diameters=(9.0, 14.0),
+)

@@ -1,0 +1,3 @@
+"""Unclump's version."""
+
+__version__ = "0.2.0"
