@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from unclump.data.detections import Detections, Outlines, Placements
+from unclump.data.detections import Detections, Placements
+from unclump.data.outlines import Outlines
 
 
 def disc(centre, radius):

@@ -12,7 +12,6 @@ from PIL import Image as Picture
 
 import unclump
 from scenes import COMMAND, save_imagej, table
-from unclump import api
 
 
 @pytest.fixture
@@ -129,7 +128,7 @@ def test_ctrl_c_keeps_the_model_so_far_but_replaces_none(saved, run, model, monk
         on_model(model)
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(api, "train", interrupted)
+    monkeypatch.setattr("unclump.api.training.train", interrupted)
     assert run(TRAIN)[0] == 130
     assert unclump.load_model("new.unclump").dots == model.dots
     Path("new.unclump").write_text("older")

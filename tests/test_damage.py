@@ -23,7 +23,7 @@ from damage import harmless, with_a_value_changed, with_an_array_changed, with_b
 from projects import surveyed
 from truth import scene
 from unclump.project.file import ProjectFile
-from unclump.project.results import outcome_of
+from unclump.project.results import review_frame
 from unclump_desktop.state.overview import Overview
 from unclump_desktop.state.preferences import preferences
 
@@ -153,18 +153,19 @@ def test_damaged_projects(slides, data):
     if not name:
         path.write_bytes(with_bytes_changed(data, path.read_bytes()))
     with harmless(path):
-        project_file, project, _ = ProjectFile.open(path)
+        project, project_file, _ = ProjectFile.open(path)
         project_file.close(None)
-        Overview.of(project, project_file.ledger.entries(project), detailed=True)
+        Overview.of(project, project_file.results.statuses(project), detailed=True)
         project = surveyed(project)
-        for place in project.places():
-            assert project.search_key(place.file) and project.rules(place.file)
-            if project.sheet(place).checked:
-                outcome_of(project, place, None)
-        kinds = [
-            one.kind for one in (*project.settings.templates, *(d for s in project.sheets.values() for d in s.dots))
+        for frame_id in project.frame_ids():
+            assert project.search_key(frame_id.file) and project.rules(frame_id.file)
+            if project.annotations(frame_id).checked:
+                review_frame(project, frame_id, None)
+        class_ids = [
+            one.class_id
+            for one in (*project.settings.templates, *(d for s in project.annotated.values() for d in s.dots))
         ]
-        assert max(kinds, default=0) < len(project.settings.classes)
+        assert max(class_ids, default=0) < len(project.settings.classes)
 
 
 @tried(40)

@@ -39,7 +39,7 @@ def reader(slides, bins, model, monkeypatch):
     unclump.save_model(model, "cells.unclump")
     (project_file := ProjectFile()).save_as(project := sized("photos"), Path("work.unclump-project"))
     project_file.close(project)
-    for module in ("unclump", "unclump.api"):
+    for module in ("unclump", "unclump.api.training"):
         monkeypatch.setattr(f"{module}.train", lambda examples, **options: model)
 
 

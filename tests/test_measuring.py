@@ -12,11 +12,11 @@ import unclump
 from shapes import disc, found_as, lying, oblong
 from truth import DIAMETER, scene
 from unclump import Rules
-from unclump.data.detections import Outlines
+from unclump.data.outlines import Outlines
 from unclump.data.units import Length
 from unclump.imaging import tiling
-from unclump.measuring.report import percentiles
 from unclump.measuring.shapes import shapes_of
+from unclump.measuring.summary import percentiles
 
 
 def blank(pixel=None):
@@ -76,9 +76,11 @@ def test_measures_agree_with_scikit_image(seed, monkeypatch):
 def test_brightness_leaves_out_what_is_covered_and_what_is_missing():
     pixels = np.full((100, 200), np.nan, np.float32)
     pixels[41:, :60], pixels[:, 60:] = 10, 90
-    found = lying(found_as([oblong((49.5, 50), 40, 40)], [oblong((79.5, 50), 40, 60)], [disc((20, 20), 5)]), [1, 0])
+    found = lying(
+        found_as([oblong((49.5, 50), 40, 40)], [oblong((79.5, 50), 40, 60)], [disc((20, 20), 5)]), [1, 0]
+    )  # the last is unseen
     means = unclump.measure(unclump.Image.from_array(pixels), found).objects["mean_channel_1"]
-    np.testing.assert_array_equal(means, [10, 90, np.nan])
+    np.testing.assert_array_equal(means, [10, 90])
 
 
 @given(st.lists(st.floats(1, 100), min_size=1, max_size=30))

@@ -64,7 +64,7 @@ def test_a_project_of_two_classes_from_the_released_window_keeps_its_model(tmp_p
     for path in ASSAY.iterdir():
         shutil.copyfile(path, tmp_path / path.name)
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("unclump.api.train", None)
+    monkeypatch.setattr("unclump.api.training.train", None)
     assert run("run spikes.unclump-project --no-overlays -o out")[0] == 0
     counts = [(int(row["count"]), int(row["count_class 2"])) for row in table("out/counts.csv")]
     assert counts == [(95, 19), (58, 11), (101, 17), (107, 59), (65, 47), (104, 56)]

@@ -115,7 +115,7 @@ def test_a_template_keeps_its_frame_and_channels_and_a_corrected_pixel_size_hold
     np.testing.assert_array_equal(unclump.read_template("t.json").image.read(), alone[..., 1:])
     assert run("match film.tif --template t.json --pixel-size 0.1 -o out")[0] == 0
     assert [int(row["count"]) for row in table("out/counts.csv")] == [pytest.approx(len(bins["a"].wanted), abs=1), 1]
-    assert [name[-1] for name in table("out/objects.csv")[0] if name.startswith("mean")] == ["2", "3"]
+    assert [name[-1] for name in table("out/objects.csv")[0] if name.startswith("mean")] == ["1", "2", "3"]
 
 
 @pytest.mark.parametrize(("factor", "options"), [(9, ""), (0.3, ""), (9, f"--diameter {piles.DIAMETER}")])

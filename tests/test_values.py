@@ -10,8 +10,8 @@ from scipy.spatial.distance import cdist
 
 import unclump
 from truth import scene
-from unclump.data.detections import Outlines
 from unclump.data.geometry import Rect, rays_within, runs_around, star_diameters, values_at
+from unclump.data.outlines import Outlines
 from unclump.evaluation import Score, match, score, score_outlines
 from unclump.imaging import tiling
 from unclump.imaging.resampling import read_resized

@@ -53,7 +53,7 @@ class User:
 
     @property
     def notice(self):
-        bar = self.stage.notice if self.session.place else self.window.start.notice
+        bar = self.stage.notice if self.session.frame_id else self.window.start.notice
         return bar.text.text() if bar.isVisible() else ""
 
     def activate(self, window=None):
@@ -88,7 +88,7 @@ class User:
     def key(self, *keys):
         for key in keys:
             self.activate()
-            target, combination = self.canvas if self.session.place else self.window, QKeySequence(key)[0]
+            target, combination = self.canvas if self.session.frame_id else self.window, QKeySequence(key)[0]
             target.setFocus()
             QTest.keyClick(target, combination.key(), combination.keyboardModifiers())
         return self

@@ -1,23 +1,31 @@
-from .api import count, evaluate, match, matcher_for, train, untrained_model
-from .data.detections import Detections
-from .data.dots import Dots, Example
+from .api.batches import count_files, match_files
+from .api.counting import count, untrained_model
+from .api.matching import match, matcher_for
+from .api.reporting import export, measure, write_overlay
+from .api.scoring import evaluate
+from .api.training import train
+from .data.detections import Detections, Placements
+from .data.dots import Dots
+from .data.outlines import Outlines
+from .engines.base import Detector
 from .engines.contours.matcher import Matcher
 from .engines.contours.template import Template
 from .engines.regions.camera import Camera
 from .engines.regions.model import Model
 from .errors import Cancelled, UnclumpError
+from .evaluation import Score
+from .examples import Example
 from .images.image import Image
-from .images.readers import open_frames, open_image
+from .images.opening import open_frames, open_image
 from .images.reading import Reading
 from .io.annotations.dots import read_areas, read_dots
-from .io.annotations.sidecars import load_examples
-from .io.exports.overlay import write_overlay
+from .io.annotations.examples import load_examples
+from .io.exports.results import Row
 from .io.inspection import inspect
 from .io.stored.model import load_model, save_model
 from .io.templates import read_template, read_templates, write_template
-from .measuring.report import Measurements, measure
+from .measuring.measurements import Measurements
 from .measuring.rules import Rules
-from .pipeline.batch import count_files, match_files
 from .project.running import run_project
 
 __version__: str
@@ -25,19 +33,25 @@ __all__ = [
     "Camera",
     "Cancelled",
     "Detections",
+    "Detector",
     "Dots",
     "Example",
     "Image",
     "Matcher",
     "Measurements",
     "Model",
+    "Outlines",
+    "Placements",
     "Reading",
+    "Row",
     "Rules",
+    "Score",
     "Template",
     "UnclumpError",
     "count",
     "count_files",
     "evaluate",
+    "export",
     "inspect",
     "load_examples",
     "load_model",

@@ -15,7 +15,11 @@ from unclump.progress import on_compiling
 
 class _Cache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba's own first imports its whole compiler, which takes a third of a short run and is not needed."""
+        """Load a kernel without first importing numba's whole compiler, as numba's own method does.
+
+        That import is a quarter of the time of counting one small image. The methods used here are private, so
+        `pyproject.toml` bounds numba to the versions that they have been tried with.
+        """
         rtsys.initialize(context)
         loaded = None
         with self._guard_against_spurious_io_errors():

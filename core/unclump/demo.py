@@ -7,15 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
-from unclump.api import count, match, train
-from unclump.data.dots import Dots, Example
+from unclump.api.counting import count
+from unclump.api.matching import match
+from unclump.api.reporting import write_overlay
+from unclump.api.training import train
+from unclump.data.dots import Dots
 from unclump.data.rings import region_of, to_points
 from unclump.engines.contours.template import Template
 from unclump.engines.regions.model import Model
 from unclump.evaluation import score, score_outlines
+from unclump.examples import Example
 from unclump.images.image import Image
-from unclump.images.readers import open_image
-from unclump.io.exports.overlay import write_overlay
+from unclump.images.opening import open_image
 from unclump.progress import Progress, silent
 from unclump.simulate import Kind, Look, Pile, Setup, Style, Throw, render
 from unclump_resources import COINS

@@ -85,14 +85,6 @@ def scale_bar(longest: float, pixel_size: PixelSize | None) -> tuple[float, str]
     return length / across, f"{length / MICROMETRES[unit]:g} {unit.replace('u', 'µ')}"
 
 
-def summary(found: Detections, by_class: bool = True) -> str:
-    """The count in words."""
-    text = f"{len(found):,} object{'s' * (len(found) != 1)}"
-    if by_class and len(found.class_names) > 1:
-        text += f" ({', '.join(f'{number:,} {name}' for name, number in found.counts.items())})"
-    return text if found.trained else f"{text}, untrained"
-
-
 def check_summary(held_out: Score | None) -> str:
     """A model's error on dots that it had not learned from, in words."""
     if held_out is None:

@@ -6,20 +6,33 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 
 from unclump.data.geometry import Rect
 
 
 @dataclass(frozen=True)
 class Score:
-    """Totals over some images. Scores add up."""
+    """How well detections agree with the truth, as totals over some images. Scores add up.
+
+    Attributes
+    ----------
+    images, found, true, matched : int
+        The numbers of images, detections, true objects, and pairs of the two.
+    count_error, bias : float
+        The mean absolute and the mean signed error of an image's count.
+    precision, recall, f1 : float
+        From 0 to 1.
+    iou : float
+        Against outlines: the mean intersection over union of the pairs.
+    """
 
     images: int = 0
     found: int = 0
     true: int = 0
     matched: int = 0
     miscount: int = 0  # the sum of each image's absolute error
-    overlap: float = 0.0  # against outlines: the sum of the matches' intersection over union
+    overlap: float = 0.0  # the sum of the pairs' intersection over union
 
     def __add__(self, other: Score) -> Score:
         return Score(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
@@ -83,8 +96,6 @@ def score(found: np.ndarray, true: np.ndarray, radius: float | np.ndarray) -> Sc
 
 def overlaps(found: np.ndarray, true: np.ndarray, frame: Rect) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each found and true shapely region whose boxes meet, and their intersection over union inside the frame."""
-    import shapely
-
     found, true = (shapely.intersection(regions, shapely.Polygon(frame.ring)) for regions in (found, true))
     one, other = shapely.STRtree(true).query(found)
     both = shapely.area(shapely.intersection(found[one], true[other]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import hashlib
 import os
 import secrets
@@ -21,6 +22,7 @@ MAX_TEXT_BYTES = 200_000_000
 MAX_ARCHIVE_BYTES = 2_000_000_000  # unpacked
 MAX_ARCHIVE_FILES = 1_000_000
 _BLOCK = 500  # items of a list
+_UNREACHABLE = (errno.ENOENT, errno.EACCES, errno.EPERM, errno.EISDIR, errno.ENOTDIR, errno.ELOOP)
 DRAFTS = ".unclump-*.part"
 Stamp = tuple[int, int, int, int]  # a file's size, inode and two times, which any change to it alters
 
@@ -37,14 +39,16 @@ def check_version(path: Path, stored: int, known: int) -> None:
 
 
 def read_text(path: Path) -> str:
-    """A text file in any encoding."""
-    from charset_normalizer import from_path
+    """A text file in UTF-8, UTF-16 or Windows-1252, the last being what Excel saves in western languages."""
+    from bs4 import UnicodeDammit
 
     check_size(path)
-    text = from_path(path).best()
-    if text is None:
-        raise UnclumpError(f"{path} is not a text file")
-    return str(text)
+    return UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+
+
+def real_path(path: str | Path) -> Path:
+    """With links followed. Unlike `Path.resolve`, it does not raise for a link that leads to itself."""
+    return Path(os.path.realpath(path))
 
 
 def open_archive(path: Path, content: BinaryIO | None = None) -> zipfile.ZipFile:
@@ -113,22 +117,22 @@ def write_list(file: BinaryIO, items: Iterator[object]) -> None:
 
 def check_writable(path: Path) -> None:
     """Fail now, not after a long job, if `path` could not be written."""
-    folder = next(parent for parent in path.resolve().parents if parent.exists())
+    folder = next(parent for parent in real_path(path).parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK):
         raise UnclumpError(f"cannot write {path}: {folder} is not a folder that you may write to")
 
 
 @contextmanager
-def decoding(path: Path, kind: str) -> Iterator[None]:
+def decoding(path: Path | str, kind: str) -> Iterator[None]:
     """Turn whatever a decoder raises on a damaged file into one line."""
     try:
         yield
     except (UnclumpError, Cancelled):
         raise
-    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
-        raise UnclumpError(f"cannot read {path}: {error.strerror}") from error
     except MemoryError as error:
         raise UnclumpError(f"there is not enough memory to read {path}") from error
     except Exception as error:
+        if isinstance(error, OSError) and error.errno in _UNREACHABLE:
+            raise UnclumpError(f"cannot read {path}: {error.strerror}") from error
         cause = " ".join(str(error).replace(repr(str(path)), "").split())[:120] or type(error).__name__
         raise UnclumpError(f"{path} is damaged or is not {kind}: {cause}") from error

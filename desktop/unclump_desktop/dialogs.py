@@ -28,16 +28,16 @@ _GESTURES = (
     ("Space+drag", "Pan; so does the middle button"),
     ("Hold H", "Hide the overlay"),
     ("1 to 9", "Choose a class"),
-    ("Esc", "Drop what is half drawn"),
+    ("Esc", "Cancel the drawing"),
 )
 _STACKS = [
     (None, "Not chosen"),
-    ("max", "The brightest of all planes"),
-    ("mean", "The mean of all planes"),
-    ("min", "The darkest of all planes"),
+    ("max", "Maximum projection"),
+    ("mean", "Mean projection"),
+    ("min", "Minimum projection"),
     (1, "One plane"),
-    ("time", "Each plane is a frame"),
-    ("channels", "Each plane is a channel"),
+    ("time", "Planes are time points"),
+    ("channels", "Planes are channels"),
 ]
 
 
@@ -72,7 +72,7 @@ def choose_name(parent: QWidget, title: str, start: Path, kind: str) -> Path | N
 
 def calibrate(parent: QWidget, session: Session, pixels: float) -> None:
     """Ask how long so many pixels are."""
-    if not (place := session.place):
+    if not (frame_id := session.frame_id):
         return
     length, unit, everywhere = QLineEdit(), Choice(UNITS), check("All the images have this magnification")
     unit.show_value(session.project.settings.unit)
@@ -82,7 +82,7 @@ def calibrate(parent: QWidget, session: Session, pixels: float) -> None:
         if given.in_pixels or not 1e-7 < given.amount / pixels < 1e12:
             raise UnclumpError("give a length such as 200 nm or 1.5 mm")
         named = next((u for u in DENSITY_UNITS if typed and Length.of(1, typed).amount == MICROMETRES[u]), unit.value)
-        project = edits.calibrated(project, place.file, given.amount / pixels, everywhere.isChecked())
+        project = edits.calibrated(project, frame_id.file, given.amount / pixels, everywhere.isChecked())
         return project.with_settings(unit=named)
 
     question = "How wide is one pixel?" if pixels == 1 else f"The line is {figure(pixels)} pixels. How long is it?"
@@ -96,7 +96,7 @@ def choose_reading(parent: QWidget, session: Session) -> None:
     boxes = [check(name) for name in names]
     for number, (box, name) in enumerate(zip(boxes, names, strict=True), 1):
         box.setChecked(not chosen or number in chosen or name.casefold() in chosen)
-    plane = spin(1, max([1, *(facts.planes for facts in session.project.facts.values())]), "")
+    plane = spin(1, max([1, *(file_info.planes for file_info in session.project.file_info.values())]), "")
     stack, bar = (
         Choice(_STACKS, lambda value: plane.setEnabled(value == 1)),
         check("Search a microscope's data bar too"),
@@ -116,7 +116,7 @@ def choose_reading(parent: QWidget, session: Session) -> None:
 
     rows = [row(*boxes[first : first + 4], None) for first in range(0, len(boxes), 4)]
     parts: tuple[Part, ...] = (
-        label("Channels to count in", "heading"),
+        label("Channels to find objects in", "heading"),
         *rows,
         label("Stacks", "heading"),
         row(stack, plane),

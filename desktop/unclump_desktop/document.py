@@ -10,7 +10,6 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from unclump.errors import UnclumpError
 from unclump.project.file import ProjectFile
 from unclump.project.project import Project
 from unclump_desktop.jobs import Failed, Job, Worker
@@ -42,7 +41,7 @@ class Document(QObject):
             name: Worker(self) for name in ("running", "filing", "tracing", "sketching")
         }
         self.user_tasks: dict[str, deque[UserTask]] = {"running": deque(), "filing": deque()}
-        self._numbers, self._place = count(), self.session.place
+        self._numbers, self._frame_id = count(), self.session.frame_id
         self._advancing = self._again = self.closed = False
         self.session.observers.append(self.advance)
         for worker in self.workers.values():
@@ -61,10 +60,10 @@ class Document(QObject):
         self._advancing = True
         try:
             while self._again:
-                self._again, place = False, self.session.place
-                if place and (self._place is None or place.file != self._place.file):
-                    self.updater.look_again(place.file)
-                self._place = place
+                self._again, frame_id = False, self.session.frame_id
+                if frame_id and (self._frame_id is None or frame_id.file != self._frame_id.file):
+                    self.updater.look_again(frame_id.file)
+                self._frame_id = frame_id
                 self.updater.advance()
                 for name, waiting in self.user_tasks.items():
                     if (
@@ -117,7 +116,7 @@ class Document(QObject):
 
         def work(job: Job) -> Any:
             if trouble:
-                raise UnclumpError(f"It could not learn: {trouble}")
+                raise trouble.reworded(f"It could not learn: {trouble}")
             job.progress(user_task.name, 0.0)
             return user_task.work(project, job)
 

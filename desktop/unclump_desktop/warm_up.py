@@ -22,7 +22,7 @@ def _warm_up() -> None:
     unclump.measure(discs, unclump.count(discs, diameter=24))
     import_module("unclump.project.detectors")
     match(DIRECTIONS, DIRECTIONS, 1.0)
-    for module in ("unclump.project.running", "unclump.engines.regions.training", "pyqtgraph"):
+    for module in ("unclump.project.running", "unclump.api.matching", "unclump.engines.regions.training", "pyqtgraph"):
         import_module(module)
     unclump.match(discs, unclump.Template(24 + 12 * DIRECTIONS, discs))
     gc.freeze()  # the libraries' objects need never be searched for garbage

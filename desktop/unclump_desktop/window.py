@@ -12,12 +12,13 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplicat
 from PySide6.QtWidgets import QMainWindow, QMenu, QStackedWidget
 
 from unclump.errors import UnclumpError
-from unclump.project.file import ProjectFile
+from unclump.project.file import OpenedProject
 from unclump.project.project import Project
 from unclump_desktop import dialogs
 from unclump_desktop.canvas.viewport import Viewport
 from unclump_desktop.commands import Commands
 from unclump_desktop.commands.checking import CheckCommands
+from unclump_desktop.commands.context import Context
 from unclump_desktop.commands.exchange import ExchangeCommands
 from unclump_desktop.commands.files import FileCommands
 from unclump_desktop.commands.helping import add_help
@@ -28,7 +29,7 @@ from unclump_desktop.document import Document
 from unclump_desktop.jobs import GarbageCollector, Worker
 from unclump_desktop.panels.banners import Status
 from unclump_desktop.panels.start import StartScreen
-from unclump_desktop.state.preferences import preferences
+from unclump_desktop.state.preferences import preferences, remember
 from unclump_desktop.state.session import Step, ToolId
 from unclump_desktop.state.words import printable, sentence
 from unclump_desktop.theme import apply_theme
@@ -79,26 +80,27 @@ class Window(QMainWindow):
         self.setWindowIcon(QIcon(str(ICON)))
         self.resize(self.screen().availableSize().boundedTo(_SIZE))
         self._collector = GarbageCollector(self)
-        self.adopt()
+        self._show(OpenedProject(Project()))
 
-    def adopt(
-        self, project: Project | None = None, project_file: ProjectFile | None = None, precious: bool = False
-    ) -> None:
-        """Show a project, once the one before has been left. A `precious` one is worth saving even if unchanged."""
-        self.document, self._precious = Document(self, project, project_file), precious
+    def _show(self, opened: OpenedProject) -> None:
+        """Show a project, once the one before has been left."""
+        self.document = Document(self, opened.project, opened.file)
+        self._recovered = bool(opened.file and not (opened.file.named or opened.warning))  # so worth saving as it is
         self._pages = QStackedWidget()
         self.commands, self.view = Commands(self._pages), Viewport(self._pages)
-        self.files, self.exchange, self.results = FileCommands(self), ExchangeCommands(self), ResultCommands(self)
-        CheckCommands(self)
-        add_teaching(self)
-        add_looking(self)
-        add_help(self)
+        self._context = context = Context(self, self.document, self.commands, self.view)
+        self.files = FileCommands(context, ExchangeCommands(context), self._switch)
+        self.results = ResultCommands(context)
+        CheckCommands(context)
+        add_teaching(context)
+        add_looking(context)
+        add_help(context)
         for menu in self.menuBar().findChildren(QMenu):
             menu.deleteLater()
         self.menuBar().clear()
         for item in _MENUS:
             self._add(self.menuBar(), item)
-        self.status = Status(self)
+        self.status = Status(context)
         self.start: StartScreen | None = None
         self.workspace: Workspace | None = None
         self._page: StartScreen | Workspace | None = None
@@ -107,16 +109,26 @@ class Window(QMainWindow):
         self.document.changed.connect(self.refresh)
         self.document.advance()
 
+    def _switch(self, opened: OpenedProject, paths: Sequence[Path]) -> bool:
+        if not self.leave():
+            return False
+        self._show(opened)
+        if opened.file and opened.file.named:
+            remember(opened.file.path)
+        if opened.warning:
+            self.document.session.warn(opened.warning)
+        self.files.open(paths)
+        return True
+
     def replace(self, project: Project) -> None:
-        if self.leave():
-            self.adopt(project)
+        self._switch(OpenedProject(project), ())
 
     def leave(self) -> bool:
         """Close the project, unless the user would rather not. Work that has no name is not dropped unasked."""
         document, session, discard = self.document, self.document.session, False
         if not document.project_file.named:
             answer: str | None = "Discard"
-            if session.project.has_work and (session.undos or self._precious):
+            if session.project.has_work and (session.undos or self._recovered):
                 answer = dialogs.ask(self, "This project has no name yet. Save it?", "Save…", "Discard")
             if answer is None or (answer != "Discard" and not self.files.save_as(at_once=True)):
                 return False
@@ -141,10 +153,10 @@ class Window(QMainWindow):
         self.commands.refresh()
         for name, history in (("undo", session.undos), ("redo", session.redos)):
             self.commands[name].setText(f"{name.capitalize()} {history[-1].name if history else ''}".strip())
-        if session.place:
+        if session.frame_id:
             page: StartScreen | Workspace = self.prepare()
         else:
-            page = self.start = self.start or StartScreen(self)
+            page = self.start = self.start or StartScreen(self._context, self.files.open, self.replace)
         page.refresh()
         self.status.refresh()
         if self._pages.currentWidget() is not page:
@@ -157,7 +169,7 @@ class Window(QMainWindow):
         from unclump_desktop.panels.workspace import Workspace
 
         if not self.workspace:
-            self.workspace = Workspace(self)
+            self.workspace = Workspace(self._context, self.results, self.status.point)
             self._pages.addWidget(self.workspace)
         return self.workspace
 

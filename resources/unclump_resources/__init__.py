@@ -5,6 +5,7 @@ from pathlib import Path
 STARTING_MODEL = Path(__file__).with_name("start.unclump")
 EDGE_WEIGHTS = Path(__file__).with_name("edges.npz")
 SCORER_WEIGHTS = Path(__file__).with_name("scorer.npz")
+WEIGHTS = (STARTING_MODEL, EDGE_WEIGHTS, SCORER_WEIGHTS)  # cached results depend on all of these
 # Greek coins from Pompeii, as scikit-image bundles them: the Brooklyn Museum, with no known copyright restrictions.
 COINS = Path(__file__).with_name("coins.png")
 ICON = Path(__file__).with_name("icon.png")

@@ -13,7 +13,7 @@ import pytest
 
 import unclump
 from scenes import contents, discs, mixed_folder, save
-from unclump.pipeline.batch import workers
+from unclump.pipeline import workers
 
 
 def local_cluster(count):

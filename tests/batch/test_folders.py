@@ -12,7 +12,7 @@ from filelock import FileLock
 
 import unclump
 from scenes import contents, cut_short, discs, save, save_imagej, save_video, table
-from unclump.pipeline.batch import job
+from unclump.engines.regions.model import Model
 
 COUNT = "count in --diameter 16 -o out"
 pytestmark = pytest.mark.usefixtures("folder")
@@ -25,8 +25,10 @@ def counts(path="out/counts.csv"):
 @pytest.fixture
 def searched(monkeypatch):
     """Gives the names of the images searched since it was last asked."""
-    names, detect = [], job.detect
-    monkeypatch.setattr(job, "detect", lambda image, *more: names.append(image.name) or detect(image, *more))
+    names, detect = [], Model.detect
+    monkeypatch.setattr(
+        Model, "detect", lambda own, image, *more: names.append(image.name) or detect(own, image, *more)
+    )
     return lambda: sorted(names.pop() for _ in range(len(names)))
 
 
@@ -36,7 +38,7 @@ def test_each_image_has_a_row_and_the_run_is_on_record(run):
     assert [row["folder"] for row in table("out/counts.csv")] == ["", "x", "y", "y"]
     assert len(table("out/objects.csv")) == 21
     record = json.loads(Path("out/run.json").read_text())
-    assert (record["version"], record["settings"]["diameter"], record["folder"]) == (unclump.__version__, 16, "../in")
+    assert (record["version"], record["settings"]["diameter"]) == (unclump.__version__, 16)
     assert {one["image"]: one["sha256"] for one in record["inputs"]} == {
         name: hashlib.sha256(Path("in", name).read_bytes()).hexdigest() for name in counts()
     }
@@ -76,8 +78,10 @@ def test_a_name_that_is_not_unicode_is_counted(run):
 
 
 def test_a_fault_in_one_image_is_only_its_own(monkeypatch):
-    detect = job.detect
-    monkeypatch.setattr(job, "detect", lambda image, *more: 1 / 0 if image.name == "3.png" else detect(image, *more))
+    detect = Model.detect
+    monkeypatch.setattr(
+        Model, "detect", lambda own, image, *more: 1 / 0 if image.name == "3.png" else detect(own, image, *more)
+    )
     assert [row.count for row in unclump.count_files("in", "out", diameter=16)] == [None, 5, 5, 8]
 
 
@@ -109,7 +113,6 @@ def test_running_again_redoes_only_what_is_missing_or_out_of_date(run, searched,
 
     Path("out/overlays/t.tif/000001.jpg").write_bytes(b"")
     save("in/new.png", discs(1)[0])
-    Path("in/x/5.png").unlink()
     before = Path("in/y/8.tif").stat()
     save("in/y/8.tif", discs(2)[0])
     os.utime("in/y/8.tif", ns=(before.st_atime_ns, before.st_mtime_ns))
@@ -238,7 +241,7 @@ def test_a_fixed_camera_may_be_a_video_among_damaged_files(run):
         ("--stack 0", "a plane from 1"),
         ("--pixel-size 0", "not a length"),
         ("--pixel-size 3px", "is a length"),
-        ("--min-size 9 --max-size 3", "above the greatest"),
+        ("--min-size 9 --max-size 3", "above the maximum"),
         ("--export pdf", "must be one of"),
         ("--include nowhere.roi", "cannot read"),
     ],

@@ -44,7 +44,7 @@ def test_a_thousand_mixed_files_killed_midway_and_resumed_give_the_same_results(
     done = stop(start("out"), "out", 300, signal.SIGKILL)
     interrupted = start("out", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler))
     done |= stop(interrupted, "out", 600, signal.SIGINT)
-    assert (interrupted.returncode, "takes it up" in interrupted.stderr.read()) == (130, True)
+    assert (interrupted.returncode, "resumes" in interrupted.stderr.read()) == (130, True)
     assert start("out").wait() == 1
     assert contents("out") == contents("calm")
     assert done == {path: path.stat().st_mtime_ns for path in done}

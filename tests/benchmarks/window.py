@@ -52,10 +52,12 @@ def stalls(what):
 
 def recounted(user, act):
     """Seconds until a new count is on the screen."""
-    before, start = user.project.finder, time.perf_counter()
+    before, start = user.project.detector_key, time.perf_counter()
     act()
     wait_until(
-        lambda: user.project.finder != before and user.session.fresh and not user.document.workers["reviewing"].job
+        lambda: (
+            user.project.detector_key != before and user.session.fresh and not user.document.workers["reviewing"].job
+        )
     )
     user.canvas.repaint()
     return f"{time.perf_counter() - start:.2f} s"
@@ -101,7 +103,7 @@ def teaching(user, folder):
         for dot in dots[box.holds(dots)]:
             user.click(dot)
             rest(0.01)
-        label = f"Count after a box of {len(user.session.sheet.dots)} dots is done"
+        label = f"Count after a box of {len(user.session.annotations.dots)} dots is done"
         report(label, recounted(user, lambda: user.key("Return")), "3 s")
         user.wait()
         report("Count after one more dot", recounted(user, lambda: user.click((60, 60))), "3 s")

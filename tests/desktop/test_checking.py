@@ -81,13 +81,13 @@ def test_the_doubtful_come_first(counting):
         seen.append(doubts[user.found.clumps[user.session.selection[0]]])
         assert user.window.view.seen.holds(user.found.centres[user.session.selection]).all()
     assert seen == sorted(doubts, reverse=True)[: len(seen)] and seen
-    assert user.key("Shift+N").session.place.file == 2 and "No more" in user.key("Shift+N").notice
+    assert user.key("Shift+N").session.frame_id.file == 2 and "No more" in user.key("Shift+N").notice
 
 
 def test_the_tables_sort_copy_and_follow_the_canvas(trained):
     user = trained.key("Ctrl+R").wait()
     QTest.mouseClick(user.result_tabs.images.viewport(), LEFT, pos=cell(user.result_tabs.images, 1))
-    assert user.session.place.file == 2
+    assert user.session.frame_id.file == 2
     header, *rows = (line.split("\t") for line in user.wait().press("Copy").clipboard.splitlines())
     assert [row[header.index("final")] for row in rows][1] == str(len(user.found))
 
@@ -100,7 +100,7 @@ def test_the_tables_sort_copy_and_follow_the_canvas(trained):
     QTest.keyClick(table, Qt.Key.Key_C, CONTROL)
     assert [float(line.split("\t")[2]) for line in user.clipboard.splitlines()[1:]] == pytest.approx(np.sort(sizes))
     user.click(clearing(user))
-    assert not user.session.sheet.fixes
+    assert not user.session.annotations.corrections
 
 
 def test_a_name_is_pasted_as_text_and_folders_are_compared(user, slides):

@@ -22,7 +22,7 @@ def test_from_no_dots_to_a_workbook_that_the_command_repeats(user, slides, run):
     assert "first count" in user.wait().steps.detail.text() and "box" in user.advice
 
     user.drag(BOX[:2], BOX[2:])
-    truth, own = slides["a"].dots[BOX.holds(slides["a"].dots)], user.key("S").session.sheet.table[:, :2]
+    truth, own = slides["a"].dots[BOX.holds(slides["a"].dots)], user.key("S").session.annotations.table[:, :2]
     partners = match(truth, own, 8)
     for wrong in own[partners < 0]:
         user.click(wrong, RIGHT)
@@ -41,7 +41,7 @@ def test_from_no_dots_to_a_workbook_that_the_command_repeats(user, slides, run):
     user.key("D")
     wait_until(lambda: user.session.outcome and user.session.fresh)
     assert np.hypot(*(user.found.centres - gone).T).min() > 4 and "1 removed" in user.steps.detail.text()
-    assert user.key("Ctrl+Z").project.learned is model and user.session.place.file == 1
+    assert user.key("Ctrl+Z").project.learned is model and user.session.frame_id.file == 1
 
     Path("out").mkdir()
     user.will(Path("cells"), Path("out")).key("Ctrl+S").wait().key("Ctrl+R").wait().press("Export").wait()
@@ -56,14 +56,14 @@ def test_from_no_dots_to_a_workbook_that_the_command_repeats(user, slides, run):
     assert run(command)[0] == 0 and table("again/objects.csv") == table("out/objects.csv")
     user.key("Ctrl+N").window.files.open([Path("cells.unclump-project")])
     wait_until(lambda: user.states)
-    assert not user.project.must_learn and user.states == ["done", "done"]
+    assert not user.project.needs_training and user.states == ["done", "done"]
 
 
 def test_every_edit_of_dots_can_be_undone_and_redone(counting):
     user, history = counting, [counting.project]
 
     def did(count):
-        assert len(user.session.sheet.dots) == count and user.project is not history[-1]
+        assert len(user.session.annotations.dots) == count and user.project is not history[-1]
         history.append(user.project)
 
     for count, point in enumerate([(50, 50), (80, 50), (200, 200)], 1):
@@ -72,7 +72,7 @@ def test_every_edit_of_dots_can_be_undone_and_redone(counting):
     assert "Grey dots" in user.advice
     user.drag((50, 50), (55, 70))
     did(3)
-    assert user.session.sheet.dots[0][:2] == pytest.approx((55, 70), abs=0.5)
+    assert user.session.annotations.dots[0][:2] == pytest.approx((55, 70), abs=0.5)
     user.drag((30, 30), (100, 100))
     did(3)
     user.click((200, 200), keys=ALT)
@@ -80,16 +80,16 @@ def test_every_edit_of_dots_can_be_undone_and_redone(counting):
     user.drag((20, 20), (70, 90), keys=SHIFT)
     user.key("2")
     did(2)
-    assert [dot.kind for dot in user.session.sheet.dots] == [1, 0]
+    assert [dot.class_id for dot in user.session.annotations.dots] == [1, 0]
     user.key("Ctrl+A", "Del")
     did(0)
     user.click((30, 60), RIGHT)
     did(0)
-    assert not user.session.sheet.areas
+    assert not user.session.annotations.areas
     for keys, projects in (("Ctrl+Z", history[-2::-1]), ("Ctrl+Shift+Z", history[1:])):
         for project in projects:
-            assert (user.key(keys).project.sheets, user.project.settings) == (
-                project.sheets,
+            assert (user.key(keys).project.annotated, user.project.settings) == (
+                project.annotated,
                 project.settings,
             )
 
@@ -101,30 +101,30 @@ def test_slips_of_the_hand_destroy_nothing_and_count_once(counting):
     user.click((50, 50), RIGHT, CONTROL)
     user.click((-4, 50))
     user.drag((90, 90), (93, 92))
-    assert len(user.session.sheet.dots) == 2 and not user.session.sheet.areas
+    assert len(user.session.annotations.dots) == 2 and not user.session.annotations.areas
 
 
 def test_a_box_that_is_plainly_not_dotted_is_asked_about(counting):
     counting.drag(BOX[:2], BOX[2:])
     counting.click((50, 50))
     counting.will("Go on").key("Return")
-    assert "have no dot" in counting.questions[-1] and not counting.project.lessons
+    assert "have no dot" in counting.questions[-1] and not counting.project.training_key
 
 
 def test_a_class_is_renamed_in_its_list_without_another_count(counting):
-    user, classes, finder = counting, counting.steps.teach.dots.classes, counting.project.finder
+    user, classes, finder = counting, counting.steps.teach.dots.classes, counting.project.detector_key
     for click in (QTest.mouseClick, QTest.mouseDClick):
         click(classes.viewport(), LEFT, pos=classes.visualItemRect(classes.topLevelItem(0)).center())
     user.type(classes.findChild(QLineEdit), "<b>dead cells 2")
     wait_until(lambda: user.project.settings.classes == ("<b>dead cells 2",), 5)
-    assert user.project.finder == finder and user.session.place.file == 1 and user.session.kind == 0
+    assert user.project.detector_key == finder and user.session.frame_id.file == 1 and user.session.class_id == 0
 
 
 def test_dots_of_many_classes_are_imported_and_shown(counting):
     Path("marks").mkdir()
     Path("marks/a.csv").write_text("x,y,class\n" + "".join(f"{20 + 20 * n},50,kind {n:02}\n" for n in range(12)))
     user = counting.will(Path("marks")).menu("File", "Import", "A folder").wait()
-    assert [dot.kind for dot in user.session.sheet.dots] == list(range(12)) and "Enter" in user.advice
+    assert [dot.class_id for dot in user.session.annotations.dots] == list(range(12)) and "Enter" in user.advice
     assert user.screen().any() and user.steps.teach.dots.classes.topLevelItem(11).text(0) == "kind 11"
 
 
@@ -150,4 +150,4 @@ def test_a_video_from_a_fixed_camera_is_counted_frame_by_frame(user):
     assert series.by == "frame" and np.median(series.counts) == 3  # the disc that stands still is background
     user.tab("Counts")
     QTest.mouseClick(plot := user.result_tabs.counts.plot.viewport(), LEFT, pos=plot.rect().center())
-    assert 6 <= user.session.place.frame <= 9
+    assert 6 <= user.session.frame_id.frame <= 9

@@ -30,8 +30,8 @@ def turn_wheel(user, point, notches):
 def test_a_dropped_folder_opens_and_its_pixels_lie_where_they_should(user, slides):
     dropped = QMimeData()
     dropped.setUrls([QUrl.fromLocalFile(str(Path("images").resolve()))])
-    for kind in (QDragEnterEvent, QDropEvent):
-        QApplication.sendEvent(user.window, kind(QPointF(9, 99), Qt.DropAction.CopyAction, dropped, LEFT, PLAIN))
+    for class_id in (QDragEnterEvent, QDropEvent):
+        QApplication.sendEvent(user.window, class_id(QPointF(9, 99), Qt.DropAction.CopyAction, dropped, LEFT, PLAIN))
     turn_wheel(user.wait(), (150, 100), 8)
     pixel = slides["a"].pixels[103, 155]
     assert (colour_at(user, (155, 103)) == pixel).all()
@@ -52,7 +52,7 @@ def test_zoom_keeps_the_pointers_place_and_panning_draws_what_a_fresh_view_would
     user.drag((200, 80), (210, 75))
     QTest.keyRelease(user.canvas, Qt.Key.Key_Space)
     panned, shift = user.screen(), view.shift
-    assert not user.session.sheet.areas and (user.at((220, 65)) - before).manhattanLength() <= 4
+    assert not user.session.annotations.areas and (user.at((220, 65)) - before).manhattanLength() <= 4
     view.zoom_by(2)
     user.screen()
     view.zoom_by(0.5)

@@ -95,7 +95,7 @@ def test_templates_are_classes_and_their_ranges_show_on_the_image(outlining):
         user.trace(centre + 25 * DIRECTIONS)
     assert len(user.project.settings.classes) == 2
     user.session.set(display=user.session.display._replace(opacity=0))
-    screens = [user.screen(), user.press("Size", user.steps).screen(), user.press("Turn").screen()]
+    screens = [user.screen(), user.press("Scale", user.steps).screen(), user.press("Rotation").screen()]
     assert len({screen.tobytes() for screen in screens}) == 3
     user.type(user.steps.teach.outline.scales[0], "200")
     assert (user.project.settings.scale, user.project.settings.angle) == ((1.4, 2.0), (-30, 30))
@@ -121,6 +121,6 @@ def test_each_engine_teaches_the_other(counting, slides):
     assert counts[1] < counts[0] <= counts[2] and len(user.session.undos) == undos + 1
 
     user.key("Ctrl+Z").wait().key("Shift+T")
-    assert user.session.by_dots and len(user.session.sheet.dots) >= len(matches) - 3 and "Enter" in user.advice
+    assert user.session.by_dots and len(user.session.annotations.dots) >= len(matches) - 3 and "Enter" in user.advice
     user.press("Complete with").wait()
     assert (len(user.found), user.found.size_of) == (len(found), "whole")

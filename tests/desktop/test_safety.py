@@ -8,7 +8,7 @@ import pytest
 
 from unclump.errors import UnclumpError
 from unclump.project.database import ProjectDatabase
-from unclump.project.detectors import DetectorCache
+from unclump.project.detectors import ProjectDetector
 from unclump.project.file import unnamed_projects
 from user import RIGHT, User
 
@@ -40,7 +40,7 @@ def test_work_is_recovered_after_a_kill_in_mid_edit(qtbot, slides, named):
         assert "25\n" in process.stdout
         process.kill()
     user = User().press("work" if named else "Recover the work").wait()
-    dots = user.session.sheet.dots
+    dots = user.session.annotations.dots
     assert len(dots) >= 12 and [round(dot.x / 10) - 1 for dot in dots] == [n % 30 for n in range(1, len(dots) + 1)]
     assert len(user.found) > 30 and not user.notice
     user.leave()
@@ -53,14 +53,14 @@ def test_closing_asks_about_work_with_no_name_and_opens_as_it_was_left(counting)
     count = user.wait().count
     assert not user.will("Cancel").window.close() and not user.will("Save", "Cancel").window.close()
     user.will("Save", Path("work")).key("Ctrl+N")
-    assert user.session.place is None and unnamed_projects() == []
+    assert user.session.frame_id is None and unnamed_projects() == []
     user.window.files.open([NAME])
     assert user.wait().count == count and user.states == ["done", "not run"] and "work" in user.window.windowTitle()
 
 
 def test_discarded_work_is_not_offered_again(counting):
     counting.will("Discard").key("Ctrl+N")
-    assert counting.session.place is None and unnamed_projects() == []
+    assert counting.session.frame_id is None and unnamed_projects() == []
 
 
 def test_a_project_that_is_open_twice_says_so(counting):
@@ -78,7 +78,7 @@ def test_moved_images_are_found_again_with_their_marks(counting):
     user = counting.key("D", "A").wait()
     assert "no longer in" in user.notice
     user.will(Path("moved")).press("Find the missing").wait()
-    assert user.count == count and len(user.session.sheet.dots) == 1 and user.states[0] == "done"
+    assert user.count == count and len(user.session.annotations.dots) == 1 and user.states[0] == "done"
 
 
 def test_an_image_that_has_changed_is_counted_again_with_a_warning(counting):
@@ -92,9 +92,11 @@ def test_an_image_that_has_changed_is_counted_again_with_a_warning(counting):
 def test_an_unreadable_file_and_a_failed_job_are_messages_beside_their_images(user, slides, monkeypatch):
     Path("images/0.png").write_bytes(Path("images/a.png").read_bytes()[:3000])
     Path("images/1.tif").write_text("not an image")
-    search = DetectorCache.search
+    detect = ProjectDetector.detect
     monkeypatch.setattr(
-        DetectorCache, "search", lambda own, p, place, *more: search(own, p, place, *more) if place.file != 4 else 1 / 0
+        ProjectDetector,
+        "detect",
+        lambda own, image, *more: 1 / 0 if image.name == "b.png" else detect(own, image, *more),
     )
     assert "0.png" in user.open("images").notice and "1.tif" in user.key("D").wait().notice
     user.key("D").wait().drag((100, 100), (120, 100))
@@ -113,13 +115,13 @@ def test_a_save_that_fails_is_told_and_tried_again(counting, monkeypatch):
     counting.click((80, 80))
     assert not counting.wait().notice
     counting.will("Save", NAME).key("Ctrl+N").window.files.open([NAME])
-    assert len(counting.wait().session.sheet.dots) == 2
+    assert len(counting.wait().session.annotations.dots) == 2
 
 
 def test_an_image_taken_off_the_list_comes_back_with_its_marks(counting):
     counting.click((50, 50))
-    assert counting.menu("File", "Take this image").project.listed == [2]
-    assert counting.key("Ctrl+Z").wait().session.place.file == 1 and len(counting.session.sheet.dots) == 1
+    assert counting.menu("File", "Remove this image").project.listed == [2]
+    assert counting.key("Ctrl+Z").wait().session.frame_id.file == 1 and len(counting.session.annotations.dots) == 1
 
 
 def test_paths_that_will_not_do_are_named_and_the_others_open(user, slides):

@@ -2,7 +2,6 @@
 
 import json
 import zipfile
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,9 +18,9 @@ import unclump
 from scenes import discs, save, save_imagej, save_turned, table
 from shapes import disc, found_as, lying, oblong
 from unclump.display import scale_bar
+from unclump.engines.regions.model import Model
 from unclump.io.exports import labels
 from unclump.io.tables import workbook
-from unclump.pipeline.batch import job
 
 NAMES = ("=1+1", "trüb, 細胞")
 OBJECTS = [[oblong((40, 40), 40, 30, 20)], [disc((62.3, 45), 18), disc((68, 45), 6)], [disc((120, 70), 12)]]
@@ -33,7 +32,7 @@ def three_objects(tmp_path, monkeypatch):
     """Every image holds two objects that overlap, the upper one with a hole, and one that the border cuts."""
     monkeypatch.chdir(tmp_path)
     found = lying(found_as(*OBJECTS, names=NAMES), [1, 0])
-    monkeypatch.setattr(job, "detect", lambda image, *_: replace(found, frames=found.frames + image.frame))
+    monkeypatch.setattr(Model, "detect", lambda *_: found)
 
 
 @pytest.fixture
@@ -114,7 +113,7 @@ def test_labels_give_a_shared_pixel_to_the_upper_object(request, monkeypatch, ti
 def test_labels_number_every_object_however_many_and_small(monkeypatch):
     points = np.mgrid[:300, :220].reshape(2, -1).T
     found = found_as(*([oblong(point + 0.3, 0.2, 0.2)] for point in points))
-    monkeypatch.setattr(job, "detect", lambda *_: found)
+    monkeypatch.setattr(Model, "detect", lambda *_: found)
     unclump.count_files(
         save("a.png", np.zeros((220, 300), np.uint8)), "out", diameter=9, exports="labels", overlays=False
     )

@@ -13,7 +13,8 @@ from scenes import cut_short, discs, save, save_imagej, save_turned, save_video
 from unclump import Reading, UnclumpError
 from unclump.data.geometry import Rect
 from unclump.images import source
-from unclump.images.readers import open_source, sequential
+from unclump.images.opening import open_source
+from unclump.images.readers import sequential
 
 rng = np.random.default_rng(0)
 

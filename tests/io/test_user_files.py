@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import unclump
-from unclump.images.readers import open_source
+from unclump.images.readers import open_file
 
 FILES = Path(__file__).parents[3] / "shared/data/files"
 EXPECTED = json.loads((FILES / "expected.json").read_text("utf-8")) if FILES.exists() else {}
@@ -21,7 +21,7 @@ def cases(folder):
 
 @cases("images")
 def test_images(path, want):
-    about, source = unclump.inspect(path), open_source(path)
+    about, source = unclump.inspect(path), open_file(path)
     channels = 1 if want.get("grey_ok") else want["channels"]
     assert [about[name] for name in ("width", "height", "channels", "frames", "dtype")] == [
         *(want["width"], want["height"], channels, want["frames"], want["dtype"])

@@ -6,17 +6,14 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from projects import FIRST, SECOND, fixed, outcome, sized, surveyed
-from unclump.data.geometry import DIRECTIONS, Rect
+from projects import FIRST, SECOND, detected, fixed, outcome, sized, surveyed
+from unclump.data.geometry import DIRECTIONS, Rect, points_of
 from unclump.errors import UnclumpError
 from unclump.project import edits, exchange
 from unclump.project.database import ProjectDatabase
-from unclump.project.detectors import DetectorCache
 from unclump.project.file import ProjectFile, unnamed_projects
-from unclump.project.images import ImageCache, locate_missing
-from unclump.project.ledger import ProjectResults, RunState
-from unclump.project.results import outcome_of
-from unclump.project.values import points_of
+from unclump.project.relinking import locate_missing
+from unclump.project.results import ProjectResults, RunState, review_frame
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 NAME = Path("work.unclump-project")
@@ -31,9 +28,9 @@ def with_everything(folder):
     project = edits.with_limits(
         edits.calibrated(project, 1, 0.25, True), 2, exclude=(points_of(Rect(0, 0, 40, 40).ring),)
     )
-    project = fixed(project, FIRST, lambda own, fixes: own.removing(fixes, [0]))
-    project = fixed(project, SECOND, lambda own, fixes: own.adding(fixes, (160.0, 3.0), 1))
-    return project.with_sheet(SECOND, checked=outcome(project, SECOND).frozen()).with_settings(min_size="5 px")
+    project = fixed(project, FIRST, lambda own, corrections: own.removing(corrections, [0]))
+    project = fixed(project, SECOND, lambda own, corrections: own.adding(corrections, (160.0, 3.0), 1))
+    return project.with_annotations(SECOND, checked=outcome(project, SECOND).frozen()).with_settings(min_size="5 px")
 
 
 def saved(project, path=NAME):
@@ -44,14 +41,21 @@ def saved(project, path=NAME):
 
 
 def reopened(path=NAME):
-    project_file, project, warning = ProjectFile.open(path)
+    project, project_file, warning = ProjectFile.open(path)
     project_file.close(project)
     assert not warning
     return project
 
 
 def parts(project):
-    return project.settings, project.files, project.sheets, project.facts, project.learned.origin, project.finder
+    return (
+        project.settings,
+        project.files,
+        project.annotated,
+        project.file_info,
+        project.learned.origin,
+        project.detector_key,
+    )
 
 
 def test_all_of_a_project_comes_back_and_nothing_else_is_left_beside_it(slides):
@@ -64,18 +68,22 @@ def test_the_stored_project_of_format_1_opens_whole(slides):
     project = surveyed(reopened(Path(shutil.copy(FIXTURES / "work-1.unclump-project", NAME))))
     assert [project.path(file) for file in project.listed] == [Path(f"images/{n}.png").resolve() for n in "ab"]
     assert project.settings.classes == ("object", "dead ☠") and project.settings.min_size == "5 px"
-    assert project.sheet(FIRST).dots == ((10, 20, 0), (30.5, 40, 1)) and len(project.sheet(FIRST).areas) == 1
+    assert (
+        project.annotations(FIRST).dots == ((10, 20, 0), (30.5, 40, 1)) and len(project.annotations(FIRST).areas) == 1
+    )
     assert len(project.settings.templates[0].outline) == 24 and project.pixel_size(2) == (0.25, 0.25)
-    assert project.in_use.model.trained and len(project.rules(2).exclude) == 1
+    assert project.active_model.model.trained and len(project.rules(2).exclude) == 1
     assert outcome(project).measured.summary["removed"] == 1
-    frozen = outcome_of(project, SECOND, None).measured.summary
+    frozen = review_frame(project, SECOND, None).measured.summary
     assert (frozen["checked"], frozen["added"], frozen["count_dead ☠"]) == (1, 1, 1) and frozen["count"] > 30
 
 
-def test_the_stored_results_of_format_1_need_no_new_search(tmp_path):
-    project_file, project, _ = ProjectFile.open(Path(shutil.copy(FIXTURES / "counted-1.unclump-project", tmp_path)))
-    assert [entry.tally.summary["count"] for entry in project_file.ledger.entries(project)] == [62, 75]
-    assert len(outcome_of(project, SECOND, project_file.ledger.finding(project, SECOND)).found) == 75
+def test_the_stored_results_of_format_1_open_and_are_out_of_date_in_a_later_version(tmp_path):
+    project, project_file, _ = ProjectFile.open(Path(shutil.copy(FIXTURES / "counted-1.unclump-project", tmp_path)))
+    assert [status.state for status in project_file.results.statuses(project)] == [RunState.OUT_OF_DATE] * 2
+    for frame_id, count in ((FIRST, 62), (SECOND, 75)):
+        detected = project_file.results.detections(project, frame_id, however_old=True)
+        assert len(review_frame(project, frame_id, detected).found) == count
     project_file.close(project)
 
 
@@ -86,7 +94,7 @@ def test_a_project_moves_with_its_images(slides, tmp_path):
         shutil.move(name, moved)
     project = surveyed(reopened(moved / NAME))
     assert project.path(1) == moved.resolve() / "images/a.png"
-    assert not any(facts.error or facts.changed for facts in project.facts.values())
+    assert not any(file_info.error or file_info.changed for file_info in project.file_info.values())
 
 
 def test_missing_images_are_found_by_their_contents_and_not_by_their_names(slides):
@@ -95,7 +103,7 @@ def test_missing_images_are_found_by_their_contents_and_not_by_their_names(slide
     Path("images/a.png").rename("new/b.png")
     Path("images/b.png").rename("new/deep/renamed.png")
     project = surveyed(project)
-    assert all(facts.missing for facts in project.facts.values())
+    assert all(file_info.missing for file_info in project.file_info.values())
     assert locate_missing(project, Path("new")) == {1: Path("new/b.png"), 2: Path("new/deep/renamed.png")}
 
 
@@ -104,17 +112,17 @@ def test_a_changed_image_is_noticed_and_a_touched_one_is_not(slides):
     shutil.copy("images/b.png", "images/a.png")
     Path("images/b.png").touch()
     now = surveyed(project)
-    assert [facts.changed for facts in now.facts.values()] == [True, False]
+    assert [file_info.changed for file_info in now.file_info.values()] == [True, False]
     assert [now.search_key(file) == project.search_key(file) for file in (1, 2)] == [False, True]
 
 
 @pytest.mark.parametrize("why", ["open in another window", "read-only"])
 def test_a_project_that_cannot_be_written_opens_as_a_copy(slides, why):
-    first, project, _ = ProjectFile.open(saved(sized("images")))
+    project, first, _ = ProjectFile.open(saved(sized("images")))
     if why == "read-only":
         first.close(project)
         NAME.chmod(0o444)
-    before, (second, copy, warning) = NAME.read_bytes(), ProjectFile.open(NAME)
+    before, (copy, second, warning) = NAME.read_bytes(), ProjectFile.open(NAME)
     second.save(copy.with_settings(min_size="9"))
     assert why in warning and not second.named and NAME.read_bytes() == before
     with pytest.raises(UnclumpError, match=why):
@@ -131,14 +139,14 @@ def test_only_unnamed_work_that_no_window_holds_is_offered_again(slides):
     assert unnamed_projects() == []
     project_file.close(project)
     assert unnamed_projects() == [project_file.path]
-    again = ProjectFile.open(project_file.path)[0]
+    again = ProjectFile.open(project_file.path).file
     again.save_as(project, NAME)
     again.close(project)
     assert unnamed_projects() == [] and reopened().settings == project.settings
 
 
 def test_a_file_that_is_deleted_while_open_is_written_again(slides):
-    project_file, project, _ = ProjectFile.open(saved(sized("images")))
+    project, project_file, _ = ProjectFile.open(saved(sized("images")))
     NAME.unlink()
     project_file.close(project.with_settings(min_size="9"))
     assert reopened().settings.min_size == "9" and len(reopened().files) == 2
@@ -172,10 +180,12 @@ def test_what_is_no_project_is_named(tmp_path, content):
 
 def test_a_result_that_arrives_while_an_old_one_is_looked_for_is_kept(slides, monkeypatch):
     project, database = sized("images"), ProjectDatabase(NAME, new=True)
-    ledger, finding = (
-        ProjectResults(database),
-        DetectorCache().search(project, FIRST, ImageCache().image(project, FIRST))[0],
-    )
-    monkeypatch.setattr(database, "get", lambda name: ledger.record(project, FIRST, finding))
-    assert ledger.finding(project, FIRST, however_old=True) is None
-    assert ledger.state(project, FIRST).state is RunState.DONE
+    results = ProjectResults(database)
+
+    def search_meanwhile(name):
+        monkeypatch.undo()
+        detected(project, FIRST, results.slot(project, FIRST))
+
+    monkeypatch.setattr(database, "get", search_meanwhile)
+    assert results.detections(project, FIRST, however_old=True) is None
+    assert results.status(project, FIRST).state is RunState.DONE

@@ -9,7 +9,7 @@ import unclump
 from projects import FIRST, SECOND, fixed, outcome, sized
 from scenes import table
 from truth import scene
-from unclump.data.geometry import DIRECTIONS, Rect, values_at
+from unclump.data.geometry import DIRECTIONS, Rect, points_of, values_at
 from unclump.data.rings import to_points
 from unclump.engines.contours.tracing import Scissors, outline_at
 from unclump.engines.regions.stages import RegionStages
@@ -17,10 +17,10 @@ from unclump.errors import UnclumpError
 from unclump.project import edits, exchange
 from unclump.project.file import ProjectFile
 from unclump.project.images import ImageCache
-from unclump.project.ledger import RunState
+from unclump.project.results import RunState
 from unclump.project.running import search_all
 from unclump.project.training import camera_of
-from unclump.project.values import SizeLine, points_of
+from unclump.project.values import SizeLine
 
 BOX = Rect(20, 20, 200, 200)
 
@@ -34,14 +34,19 @@ def test_only_what_lies_in_boxes_that_are_done_is_a_lesson(slides):
     project = dotted(sized("images"), slides["a"].dots[BOX.holds(slides["a"].dots)])
     outside, inside = (edits.with_dots(project, FIRST, np.array([[x, 100.0]]), [0]) for x in (300, 100))
     unfinished = edits.with_dots(edits.with_area(project, SECOND, BOX.ring), SECOND, np.array([[50.0, 50]]), [0])
-    assert outside.lessons == unfinished.lessons == edits.renamed(project, 0, "cell").lessons == project.lessons
-    assert inside.lessons != project.lessons and project.must_learn
+    assert (
+        outside.training_key
+        == unfinished.training_key
+        == edits.renamed(project, 0, "cell").training_key
+        == project.training_key
+    )
+    assert inside.training_key != project.training_key and project.needs_training
 
 
 def test_nothing_is_learned_where_nothing_counts(slides):
     project = dotted(sized("images"), slides["a"].dots)
     far, half = (edits.with_limits(project, None, exclude=(points_of(Rect(x, 0, 320, 256).ring),)) for x in (250, 110))
-    assert far.lessons == project.lessons != half.lessons
+    assert far.training_key == project.training_key != half.training_key
     assert shapely.Polygon(half.done_areas(FIRST)[0]).area == pytest.approx(90 * 180)
 
 
@@ -57,7 +62,7 @@ def test_templates_of_one_name_are_one_class_and_a_ring_inside_one_is_a_hole(sli
     project = sized("images")
     for centre, radius in ((50, 20), (120, 20), (50, 8)):
         project = edits.with_outline(project, FIRST, centre + radius * DIRECTIONS)
-    assert [(drawn.kind, len(drawn.holes)) for drawn in project.settings.templates] == [(0, 1), (1, 0)]
+    assert [(drawn.class_id, len(drawn.holes)) for drawn in project.settings.templates] == [(0, 1), (1, 0)]
     merged = edits.with_template_named(project, 1, " OBJECT ")
     assert merged.settings.classes == ("object",)
     assert edits.with_template_named(merged, 1, "nut").settings.classes == ("object", "nut")
@@ -75,22 +80,27 @@ def test_a_template_gives_whole_outlines_and_changes_no_count(slides):
 
 def test_a_state_is_never_done_with_an_old_count(slides):
     Path("images/c.png").write_bytes(b"not an image")
-    project, ledger = sized("images"), ProjectFile().ledger
+    project, results = sized("images"), ProjectFile().results
 
     def states(project):
-        entries = ledger.entries(project)
-        assert all(bool(entry.tally) == (entry.state in (RunState.DONE, RunState.CHECKED)) for entry in entries)
-        return [entry.state.value for entry in entries]
+        statuses = results.statuses(project)
+        assert all(
+            bool(status.statistics) == (status.state in (RunState.DONE, RunState.CHECKED)) for status in statuses
+        )
+        return [status.state.value for status in statuses]
 
     assert states(project) == ["not run", "not run", "failed"]
-    search_all(project, ledger)
+    search_all(project, results)
     assert states(project.with_settings(min_size="15")) == ["done", "done", "failed"]
-    project = project.with_sheet(FIRST, checked=outcome(project).frozen())
+    project = project.with_annotations(FIRST, checked=outcome(project).frozen())
     assert states(project.with_settings(size=SizeLine((0, 0), (9, 0), 1))) == ["checked", "out of date", "failed"]
 
 
 def test_the_command_line_runs_a_project_with_its_corrections_and_leaves_it_alone(slides, run):
-    project, project_file = fixed(sized("images"), FIRST, lambda own, fixes: own.removing(fixes, [0, 1])), ProjectFile()
+    project, project_file = (
+        fixed(sized("images"), FIRST, lambda own, corrections: own.removing(corrections, [0, 1])),
+        ProjectFile(),
+    )
     project_file.save_as(project, path := Path("p.unclump-project"))
     before = path.read_bytes()
     assert run(f"run {path} --export all -o out")[0] == 0 and path.read_bytes() == before
@@ -99,7 +109,7 @@ def test_the_command_line_runs_a_project_with_its_corrections_and_leaves_it_alon
         (2, counts[0] - 2),
         (0, counts[1]),
     ]
-    project_file.close(fixed(project, SECOND, lambda own, fixes: own.adding(fixes, (160.0, 3.0), 0)))
+    project_file.close(fixed(project, SECOND, lambda own, corrections: own.adding(corrections, (160.0, 3.0), 0)))
     assert [row.count for row in unclump.run_project(path, "out", exports="all")] == [counts[0] - 2, counts[1] + 1]
 
 
@@ -110,7 +120,7 @@ def test_dots_and_templates_go_out_and_come_back(slides):
     exchange.write_marks(project, Path("out"))
     exchange.write_templates(project, ImageCache(), Path("shapes"))
     back = exchange.dots_from(empty, ImageCache(), Path("out"), lambda *_: None)(empty)
-    assert back.sheet(FIRST).dots == project.sheet(FIRST).dots
+    assert back.annotations(FIRST).dots == project.annotations(FIRST).dots
     assert shapely.Polygon(back.done_areas(FIRST)[0]).equals(shapely.Polygon(BOX.ring))
     (drawn,) = exchange.templates_from([Path("shapes/object.json")], empty.default_reading)(empty).settings.templates
     assert drawn == project.settings.templates[0]

@@ -10,7 +10,7 @@ from truth import CELLS, CROWDED, DIAMETER, TWO_KINDS, example, f1, scene
 from unclump.data.geometry import Rect
 from unclump.engines.regions.diameter import estimate_diameter
 from unclump.engines.regions.pieces import hold_out, pieces_of
-from unclump.engines.regions.training import PartlyDotted
+from unclump.errors import PartlyDotted
 from unclump.evaluation import score
 from unclump.io.stored.model import starting_model
 

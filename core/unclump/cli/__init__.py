@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from unclump.cli.counting import count, train
+from unclump.cli.errors import worded
 from unclump.cli.inspecting import inspect
 from unclump.cli.matching import match
 from unclump.cli.options import PATH
@@ -71,7 +72,7 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         return int(cli.main(arguments, "unclump", standalone_mode=False) or 0)
     except UnclumpError as error:
-        click.echo(f"Error: {error}", err=True)
+        click.echo(f"Error: {worded(error)}", err=True)
         return 1
     except click.ClickException as error:
         click.echo(f"Error: {error.format_message()} See unclump --help.", err=True)

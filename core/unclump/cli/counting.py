@@ -21,11 +21,11 @@ from unclump.cli.options import (
     scene_options,
 )
 from unclump.cli.output import batch_progress, describe, progress_bar, report
-from unclump.errors import UnclumpError
 from unclump.images.reading import Reading
 
 if TYPE_CHECKING:
     from unclump.engines.regions.model import Model
+    from unclump.examples import Example
 
 
 @click.command()
@@ -73,9 +73,8 @@ def train(
       unclump train survey --dots dots --areas areas -o birds.unclump
       unclump train frames --dots dots --video --roi path.png -o people.unclump
     """
-    from unclump import api
-    from unclump.engines.regions.training import PartlyDotted
-    from unclump.io.annotations.sidecars import load_examples
+    from unclump.api import training
+    from unclump.io.annotations.examples import load_examples
     from unclump.io.stored.model import check_model_path, save_model
 
     check_model_path(out)
@@ -83,7 +82,7 @@ def train(
     early: list[Model] = []
     try:
         with progress_bar() as progress:
-            model = api.train(
+            model = training.train(
                 examples,
                 diameter=diameter,
                 surface=surface,
@@ -93,8 +92,6 @@ def train(
                 progress=progress,
                 on_model=early.append,
             )
-    except PartlyDotted as error:
-        raise UnclumpError(f"{error}; mark the dotted areas with --areas, or say --fully-dotted") from error
     except KeyboardInterrupt:
         if early and not out.exists():
             save_model(early[-1], out)
@@ -102,7 +99,18 @@ def train(
         raise
     save_model(model, out)
     describe(model, measured=diameter is None)
+    if dots.is_file() and (unused := _without_dots(images, examples)):
+        more = f" and {len(unused) - 1:,} more" * (len(unused) > 1)
+        click.echo(f"{dots} has no dots on {unused[0]}{more}, so nothing was learned there")
     click.echo(f"Saved {out}")
+
+
+def _without_dots(images: tuple[Path, ...], examples: list[Example]) -> list[str]:
+    """The names of the images that gave no example."""
+    from unclump.io.folders import find_images
+
+    used = {example.image.path for example in examples}
+    return [name for name, path in find_images(images).items() if path not in used]
 
 
 @click.command()
@@ -124,7 +132,7 @@ def count(
     """Find, count, measure and draw the objects in images, videos and folders.
 
     Writes counts.csv, objects.csv, and for each image objects/NAME.json and overlays/NAME.jpg. The same command
-    again takes up where it stopped.
+    again resumes where it stopped.
 
     \b
     Examples:
@@ -132,7 +140,7 @@ def count(
       unclump count plate.jpg --diameter 60 -o first-look
       unclump count stacks --model nuclei.unclump --channels 2 --stack max --min-size 3um -o results
     """
-    from unclump.pipeline.batch import count_files
+    from unclump.api.batches import count_files
 
     check_model_options(model, diameter, bias)
     camera = camera_from(video, roi, perspective)

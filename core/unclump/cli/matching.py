@@ -27,7 +27,7 @@ def match(images: tuple[Path, ...], templates: tuple[Path, ...], out: Path, **op
     """Find every copy of a drawn shape, and complete its hidden parts.
 
     A template comes from the window, ImageJ, labelme, QuPath or COCO, or is an SVG drawing or a silhouette.
-    Writes what count does, and takes up where it stopped in the same way.
+    Writes what count does, and resumes where it stopped in the same way.
 
     \b
     Examples:
@@ -35,7 +35,7 @@ def match(images: tuple[Path, ...], templates: tuple[Path, ...], out: Path, **op
       unclump match tray.png --template nut.json --template bolt.json --scale 0.9 1.1 -o sorted
       unclump match sem --template sphere.roi --template-image sem/a.tif --unit nm -o sizes
     """
-    from unclump.pipeline.batch import match_files
+    from unclump.api.batches import match_files
 
     with batch_progress() as progress:
         rows = match_files(images, out, templates, progress=progress, **options)

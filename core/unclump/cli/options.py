@@ -13,6 +13,7 @@ import click
 from unclump.data.units import DENSITY_UNITS, Length
 from unclump.errors import UnclumpError
 from unclump.images.reading import Reading
+from unclump.io.exports import OPTIONAL
 
 if TYPE_CHECKING:
     from unclump.engines.regions.camera import Camera
@@ -78,7 +79,9 @@ areas_options = click.option(
 reading_options = gathered(
     "reading",
     _reading,
-    channels=click.option("--channels", metavar="LIST", help="Those to use, from 1 or by name: 2, 1,3 or green."),
+    channels=click.option(
+        "--channels", metavar="LIST", help="Those to find objects in, from 1 or by name: 2, 1,3 or green."
+    ),
     stack=click.option(
         "--stack", metavar="HOW", help="For a Z-stack: a plane from 1, max, mean, min, time or channels."
     ),
@@ -90,8 +93,8 @@ reading_options = gathered(
 _rules_options = gathered(
     "rules",
     _rules,
-    min_size=click.option("--min-size", metavar="SIZE", help="The least diameter that counts: 12 (px) or 2.5um."),
-    max_size=click.option("--max-size", metavar="SIZE", help="The greatest."),
+    min_size=click.option("--min-size", metavar="SIZE", help="The minimum diameter that counts: 12 (px) or 2.5um."),
+    max_size=click.option("--max-size", metavar="SIZE", help="The maximum."),
     border=click.option(
         "--border",
         type=click.Choice(["count", "measure", "drop"]),
@@ -110,10 +113,14 @@ output_options = together(
         multiple=True,
         callback=lambda _, __, lists: [word for words in lists for word in _words(words.lower())],
         metavar="LIST",
-        help="Also write any of xlsx, rois, geojson, coco and labels, or all.",
+        help=f"Also write any of {', '.join(OPTIONAL)}, or all.",
     ),
     click.option("--overlays/--no-overlays", default=True, help="Draw a picture of each result.  [default: draw]"),
-    click.option("--overwrite", is_flag=True, help="Replace another job's results in the folder."),
+    click.option(
+        "--overwrite",
+        is_flag=True,
+        help="Replace another job's results, edited files, and rows of images that have gone.",
+    ),
     click.option("-o", "--out", type=PATH, required=True, metavar="DIR", help="The folder for the results."),
 )
 results_options = together(
@@ -135,7 +142,7 @@ search_options = together(
         type=float,
         default=(-180.0, 180.0),
         metavar="MIN MAX",
-        help="Its turn, in degrees anticlockwise.  [default: any]",
+        help="Its rotation, in degrees anticlockwise.  [default: any]",
     ),
     click.option("--mirror/--no-mirror", default=True, help="Try mirror images too.  [default: try]"),
     click.option(
@@ -188,6 +195,6 @@ def check_model_options(path: Path | None, diameter: float | None, bias: float) 
 
 def camera_from(video: bool, roi: Path | None, perspective: Path | None) -> Camera:
     from unclump.engines.regions.camera import Camera
-    from unclump.images.readers import read_plane
+    from unclump.images.opening import read_map
 
-    return Camera(video, *(None if path is None else read_plane(path) for path in (roi, perspective)))
+    return Camera(video, *(None if path is None else read_map(path) for path in (roi, perspective)))

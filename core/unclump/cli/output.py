@@ -10,12 +10,13 @@ from typing import TYPE_CHECKING
 
 import click
 
+from unclump.cli.errors import worded
 from unclump.errors import UnclumpError
 from unclump.progress import Progress, on_compiling, silent
 
 if TYPE_CHECKING:
     from unclump.engines.regions.model import Model
-    from unclump.pipeline.batch import Row
+    from unclump.io.exports.results import Row
 
 
 def describe(model: Model, measured: bool) -> None:
@@ -28,17 +29,24 @@ def describe(model: Model, measured: bool) -> None:
 
 def report(rows: list[Row], out: Path, remark: str = "") -> None:
     """A batch's total, and then its first failure as an error."""
-    from unclump.pipeline.batch import total_of
-
     failed = [row for row in rows if row.error]
     if len(failed) < len(rows):
-        click.echo(f"{total_of(rows)}{remark}; see {out}")
+        click.echo(f"{_total_of(rows)}{remark}; see {out}")
     if flagged := [row for row in rows if row.flag]:
         more = f" (and {len(flagged) - 1} more; see the column flag)" if flagged[1:] else ""
         click.echo(f"Check {flagged[0].image}, which is {flagged[0].flag}{more}")
+    if kept := [row.image for row in rows if row.kept]:
+        others = f" and {len(set(kept)) - 1:,} more" * (len(set(kept)) > 1)
+        click.echo(f"Kept the earlier results of {kept[0]}{others}, whose files have gone; --overwrite drops them")
     if failed:
         more = f" (and {len(failed) - 1} more; see {out / 'counts.csv'})" if failed[1:] else ""
-        raise UnclumpError(failed[0].error + more)
+        raise UnclumpError(worded(failed[0].failure or UnclumpError(failed[0].error)) + more)
+
+
+def _total_of(rows: list[Row]) -> str:
+    counts, framed = [row.count for row in rows if row.count is not None], {row.frame is not None for row in rows}
+    kind = " and ".join(word for is_frame, word in ((False, "images"), (True, "frames")) if is_frame in framed)
+    return f"Counted {sum(counts):,} objects in {len(counts):,} of {len(rows):,} {kind}"
 
 
 @contextmanager
@@ -47,7 +55,7 @@ def batch_progress() -> Iterator[Progress]:
         with progress_bar() as progress:
             yield progress
     except KeyboardInterrupt:
-        click.echo("What is done is kept, and the same command takes it up.", err=True)
+        click.echo("What is done is kept, and the same command resumes.", err=True)
         raise
 
 

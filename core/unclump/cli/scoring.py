@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -83,8 +82,10 @@ def evaluate(
     """
     import json
 
-    from unclump import api
-    from unclump.io.annotations.sidecars import load_examples
+    from unclump.api import scoring
+    from unclump.api.counting import detector_for
+    from unclump.api.matching import matcher_for
+    from unclump.io.annotations.examples import load_examples
     from unclump.io.folders import find_images
     from unclump.io.stored.model import load_model
 
@@ -92,16 +93,14 @@ def evaluate(
         raise UnclumpError("give either --template, or a model and its options")
     if not templates:
         check_model_options(model, diameter, bias)
-    loaded, among = load_model(model) if model else None, find_images(images).values()
-    matcher = (
-        api.matcher_for(templates, diameter=diameter, reading=reading, among=among, **search) if templates else None
-    )
-    default_reading = taught.default_reading if (taught := matcher or loaded) else AS_STORED
-    examples = load_examples(images, dots, areas, outlines=outlines, reading=reading, default_reading=default_reading)
-    biased, camera = loaded and replace(loaded, bias=loaded.bias + bias), camera_from(video, roi, perspective)
-    finder = matcher or api.choose_model([one.image for one in examples], biased, diameter, camera)
+    loaded, camera = load_model(model) if model else None, camera_from(video, roi, perspective)
+    among = find_images(images).values()
+    matcher = matcher_for(templates, diameter=diameter, reading=reading, among=among, **search) if templates else None
+    remembered = taught.default_reading if (taught := matcher or loaded) else AS_STORED
+    examples = load_examples(images, dots, areas, outlines=outlines, reading=reading, default_reading=remembered)
+    detector = matcher or detector_for(loaded, diameter, bias, camera, lambda: [one.image for one in examples])
     with progress_bar() as progress:
-        scores = api.evaluate(examples, finder, radius=radius, overlap=overlap, progress=progress)
+        scores = scoring.evaluate(examples, detector, radius=radius, overlap=overlap, progress=progress)
     names = ["images", "true", "found", "count_error", "bias", "precision", "recall", "f1"] + ["iou"] * bool(outlines)
     rows = {kind: {name: getattr(score, name) for name in names} for kind, score in scores.items()}
     source = "template" if templates else "trained" if loaded and loaded.trained else "untrained"

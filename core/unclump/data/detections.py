@@ -2,100 +2,49 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import shapely
 
-from unclump.data.geometry import runs_around
+from unclump.data.dots import DEFAULT_CLASS
+from unclump.data.geometry import Rect, runs_around
+from unclump.data.notebook import html_table, svg_outlines
+from unclump.data.outlines import Outlines
+from unclump.errors import UnclumpError
 
 _OWN_ROWS, _PLACED_ROWS = ("centres", "scores", "classes", "frames"), ("angles", "scales", "mirrored", "hidden")
 _MARKS = ("added", "unsized")
 
 
 @dataclass(frozen=True, eq=False)
-class Outlines:
-    """Polygons in flat arrays. Each object's first ring is its outside, and any others are holes.
+class Placements:
+    """How each match lies, relative to its template and to the others.
 
-    Outlines may overlap, which is why they are not a label image.
+    Attributes
+    ----------
+    angles : numpy.ndarray
+        Shape (objects,): the rotation in degrees, anticlockwise as the image is seen, after any mirroring.
+    scales : numpy.ndarray
+        Shape (objects,): the root of its area over the template's.
+    mirrored : numpy.ndarray
+        Shape (objects,): whether the template was mirrored from left to right.
+    hidden : numpy.ndarray
+        Shape (objects,): the share of its area that is covered or outside the image.
+    unseen : numpy.ndarray
+        Shape (vertices,): whether each vertex of the outlines is hidden.
+    above : numpy.ndarray
+        Shape (pairs, 2): an object, and one that it lies on.
     """
 
-    vertices: np.ndarray  # (vertices, 2)
-    ring_starts: np.ndarray  # (rings + 1,), into vertices
-    object_starts: np.ndarray  # (objects + 1,), into ring_starts
-
-    @classmethod
-    def from_rings(cls, objects: Sequence[Sequence[np.ndarray]]) -> Outlines:
-        """From a list of rings for each object."""
-        rings = [ring for rings in objects for ring in rings]
-        return cls(
-            np.concatenate([np.zeros((0, 2)), *rings]),
-            np.cumsum([0, *map(len, rings)]),
-            np.cumsum([0, *map(len, objects)]),
-        )
-
-    @classmethod
-    def from_array(cls, rings: np.ndarray) -> Outlines:
-        """From (objects, vertices, 2): one ring each, of equal length."""
-        numbers = np.arange(len(rings) + 1)
-        return cls(rings.reshape(-1, 2), numbers * rings.shape[1], numbers)
-
-    def __len__(self) -> int:
-        return len(self.object_starts) - 1
-
-    def rings(self, index: int) -> list[np.ndarray]:
-        """One object's outer ring, then its holes."""
-        starts = self.ring_starts
-        return [self.vertices[starts[r] : starts[r + 1]] for r in range(*self.object_starts[index : index + 2])]
-
-    def as_lists(self) -> Iterator[list[list[list[float]]]]:
-        """For each object, its rings as plain lists."""
-        starts = self.ring_starts.tolist()
-        for first, last in pairwise(self.object_starts.tolist()):
-            yield [self.vertices[starts[ring] : starts[ring + 1]].tolist() for ring in range(first, last)]
-
-    def vertices_of(self, keep: np.ndarray) -> np.ndarray:
-        """Which vertices belong to the objects that a mask keeps."""
-        return np.repeat(np.repeat(keep, np.diff(self.object_starts)), np.diff(self.ring_starts))
-
-    def take(self, keep: np.ndarray) -> Outlines:
-        rings = np.diff(self.object_starts)
-        lengths = np.diff(self.ring_starts)[np.repeat(keep, rings)]
-        return Outlines(
-            self.vertices[self.vertices_of(keep)], np.append(0, lengths.cumsum()), np.append(0, rings[keep].cumsum())
-        )
-
-    def joined(self, other: Outlines) -> Outlines:
-        return Outlines(
-            np.concatenate([self.vertices, other.vertices]),
-            np.append(self.ring_starts, other.ring_starts[1:] + len(self.vertices)),
-            np.append(self.object_starts, other.object_starts[1:] + len(self.ring_starts) - 1),
-        )
-
-    def regions(self) -> np.ndarray:
-        """Each object as a shapely geometry."""
-        from unclump.data.rings import region_of, to_complex
-
-        return np.array([region_of([to_complex(ring) for ring in self.rings(i)]) for i in range(len(self))], object)
-
-    def boxes(self) -> np.ndarray:
-        """The least x and y and the greatest x and y of each object."""
-        starts = self.ring_starts[self.object_starts[:-1]]
-        return np.hstack([np.minimum.reduceat(self.vertices, starts), np.maximum.reduceat(self.vertices, starts)])
-
-
-@dataclass(frozen=True, eq=False)
-class Placements:
-    """How each match lies, relative to its template and to the others."""
-
-    angles: np.ndarray  # degrees, anticlockwise as the image is seen, after any mirroring
-    scales: np.ndarray  # the root of its area over the template's
-    mirrored: np.ndarray  # from left to right
-    hidden: np.ndarray  # the share of its area that is covered or outside the image
-    unseen: np.ndarray  # for each vertex of the outlines: whether it is hidden
-    above: np.ndarray  # (pairs, 2): an object, and one that it lies on
+    angles: np.ndarray
+    scales: np.ndarray
+    mirrored: np.ndarray
+    hidden: np.ndarray
+    unseen: np.ndarray
+    above: np.ndarray
 
     @classmethod
     def unknown(cls, outlines: Outlines) -> Placements:
@@ -104,35 +53,152 @@ class Placements:
         return cls(blank, blank, np.zeros(len(outlines), bool), blank, unseen, np.zeros((0, 2), int))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Detections:
-    """Objects, in flat arrays of one row each. Lengths are in the image's pixels."""
+    """The objects found in one image. `len` gives their number.
 
-    centres: np.ndarray  # x, y
-    scores: np.ndarray  # from 0 to 1
-    classes: np.ndarray  # into class_names
+    Attributes
+    ----------
+    centres : numpy.ndarray
+        Shape (objects, 2): x and y in pixels.
+    scores : numpy.ndarray
+        Shape (objects,): from 0 to 1.
+    classes : numpy.ndarray
+        Shape (objects,): indices into `class_names`.
+    frames : numpy.ndarray
+        Shape (objects,): the frame of the file, from 0.
+    outlines : Outlines
+        In pixels.
+    clumps : numpy.ndarray
+        Shape (objects,): objects that were found together share a number, from 0.
+    clump_sureness : numpy.ndarray
+        Shape (clumps,): how sure each clump's size is, from 0 to 1.
+    class_names : tuple of str
+        The classes that were looked for.
+    pixel_size_um : tuple of float or None
+        A pixel's width and height in micrometres.
+    trained : bool
+        False for a first count by the built-in model.
+    placements : Placements or None
+        The poses and the depth order of matches to a template.
+    searched : shapely.Geometry or None
+        The region in which objects count, if that is not the whole image.
+    flag : str
+        Why the count may be wrong, or empty.
+    added : numpy.ndarray or None
+        Shape (objects,): in a project, which the user added.
+    unsized : numpy.ndarray or None
+        Shape (objects,): which have an outline that only marks their place.
+    completed : bool
+        Whether a model found them and a template gave them their outlines.
+    image_shape : tuple of int or None
+        The image's height and width in pixels.
+    counts : dict of str to int
+        The number of objects of each class.
+    clump_sizes : numpy.ndarray
+        Shape (clumps,): the number of objects in each clump.
+    """
+
+    centres: np.ndarray
+    scores: np.ndarray
+    classes: np.ndarray
     frames: np.ndarray
     outlines: Outlines
-    clumps: np.ndarray  # objects that were found together share a number, from 0
-    clump_sureness: np.ndarray  # one for each clump: how sure its size is, from 0 to 1
+    clumps: np.ndarray
+    clump_sureness: np.ndarray
     class_names: tuple[str, ...]
     pixel_size_um: tuple[float, float] | None = None
-    trained: bool = True  # False for a first count by the built-in model
-    placements: Placements | None = None  # of matches to a template
-    searched: Any = None  # the shapely region in which objects count, if that is not all of the image
-    flag: str = ""  # why the count may be wrong
-    added: np.ndarray | None = None  # which the user added, if the image has been open to correction
-    unsized: np.ndarray | None = None  # which have an outline that only marks their place
-    completed: bool = False  # the region engine found them, and a template gave them their outlines
+    trained: bool = True
+    placements: Placements | None = None
+    searched: Any = None
+    flag: str = ""
+    added: np.ndarray | None = None
+    unsized: np.ndarray | None = None
+    completed: bool = False
+    image_shape: tuple[int, int] | None = None
 
     @classmethod
-    def alone(cls, centres: np.ndarray, outlines: Outlines, classes: np.ndarray, frame: int) -> Detections:
-        """Objects that are sure, and each a clump of its own."""
-        ones = np.ones(len(centres))
-        return cls(centres, ones, classes, np.full(len(ones), frame), outlines, np.arange(len(ones)), ones, ())
+    def from_outlines(cls, outlines: Outlines, centres: np.ndarray | None = None) -> Detections:
+        """Objects of one class, each of them sure and a clump of its own.
+
+        Parameters
+        ----------
+        outlines : Outlines
+            One for each object.
+        centres : numpy.ndarray, optional
+            Shape (objects, 2): x and y in pixels. By default, the outlines' centroids.
+
+        Returns
+        -------
+        Detections
+            Ready to be measured, exported, or returned by a `Detector`.
+        """
+        centres = shapely.get_coordinates(shapely.centroid(outlines.polygons())) if centres is None else centres
+        ones, zeros = np.ones(len(outlines)), np.zeros(len(outlines), int)
+        return cls(centres, ones, zeros, zeros, outlines, np.arange(len(ones)), ones, (DEFAULT_CLASS,))
 
     def __len__(self) -> int:
         return len(self.centres)
+
+    def __repr__(self) -> str:
+        return f"<Detections: {self.described()}>"
+
+    def _repr_html_(self) -> str:
+        x, y = self.centres.round(1).T
+        columns = {"class": self.object_classes, "x_px": x, "y_px": y, "score": self.scores.round(3)}
+        caption = self.described() + f". Check this image, which is {self.flag}" * bool(self.flag)
+        return html_table(columns, caption) + svg_outlines(self.outlines, self.image_shape)
+
+    def described(self, by_class: bool = True) -> str:
+        """The count in words."""
+        text = f"{len(self):,} object{'s' * (len(self) != 1)}"
+        if by_class and len(self.class_names) > 1:
+            text += f" ({', '.join(f'{number:,} {name}' for name, number in self.counts.items())})"
+        return text if self.trained else f"{text}, untrained"
+
+    def to_labels(self, shape: tuple[int, int] | None = None) -> np.ndarray:
+        """A label image, as scikit-image and napari take it.
+
+        A pixel that two objects share goes to the upper one, or else to the nearest centre.
+
+        Parameters
+        ----------
+        shape : tuple of int, optional
+            Height and width in pixels. By default, those of the image that was searched.
+
+        Returns
+        -------
+        numpy.ndarray
+            Shape (height, width), int32: 0 for the background, and `i + 1` for object `i`.
+        """
+        if not (shape := shape or self.image_shape):
+            raise UnclumpError("these detections do not know their image; give its shape, as (height, width)")
+        frame = Rect(0, 0, shape[1], shape[0])
+        return next(self.label_tiles(frame, [frame])).view(np.int32)
+
+    def label_tiles(self, frame: Rect, tiles: Iterable[Rect]) -> Iterator[np.ndarray]:
+        """Some rectangles of the label image, as uint32."""
+        from unclump.data.raster import labels_in
+
+        outlines, boxes = self.visible_outlines(), self.outlines.boxes()
+        centres = self.centres.clip(0, [frame.width - 1, frame.height - 1])
+        return (labels_in(tile, outlines, boxes, centres) for tile in tiles)
+
+    def visible_outlines(self) -> Outlines:
+        """The rings around the part of each object that no other lies on, in no order."""
+        if not (self.placements and len(self.placements.above)):
+            return self.outlines
+        whole = self.outlines.regions()
+        shown = whole.copy()
+        for upper, lower in self.placements.above.tolist():
+            shown[lower] = shown[lower].difference(whole[upper])
+        rings = (shapely.get_rings(shapely.get_parts(region)) for region in shown)
+        return Outlines.from_rings([[shapely.get_coordinates(ring) for ring in own] for own in rings])
+
+    @property
+    def object_classes(self) -> list[str]:
+        """The name of each object's class."""
+        return [self.class_names[class_id] for class_id in self.classes.tolist()]
 
     @property
     def source(self) -> str:
@@ -184,7 +250,18 @@ class Detections:
         return np.zeros(len(self), bool) if flags is None else flags
 
     def stretches(self, index: int) -> list[tuple[np.ndarray, bool]]:
-        """A match's rings as open lines that join up, each with whether it is hidden."""
+        """A match's rings as open lines that join up, each visible or hidden all along.
+
+        Parameters
+        ----------
+        index : int
+            The object, from 0.
+
+        Returns
+        -------
+        list of tuple
+            Each line, of shape (points, 2) in pixels, and whether it is hidden.
+        """
         assert self.placements
         at, lines = self.outlines.ring_starts[self.outlines.object_starts[index]], []
         for ring in self.outlines.rings(index):

@@ -1,4 +1,4 @@
-"""What a user tells Unclump about one image."""
+"""Dots, and the names of their classes."""
 
 from __future__ import annotations
 
@@ -7,9 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unclump.data.geometry import covered
 from unclump.errors import UnclumpError
-from unclump.images.image import Image
 
 DEFAULT_CLASS = "object"
 MAX_CLASSES = 64
@@ -22,10 +20,18 @@ def spellings_of(names: Sequence[str]) -> dict[str, str]:
 
 @dataclass(frozen=True, eq=False)
 class Dots:
-    """One dot on each object."""
+    """One dot on each object.
 
-    points: np.ndarray  # x, y
-    classes: Sequence[str] | None = None  # a name for each dot
+    Parameters
+    ----------
+    points : numpy.ndarray
+        Shape (dots, 2): x and y in pixels.
+    classes : sequence of str, optional
+        A name for each dot.
+    """
+
+    points: np.ndarray
+    classes: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         points = np.asarray(self.points, float)
@@ -43,30 +49,7 @@ class Dots:
         """The class of each dot."""
         return np.array([DEFAULT_CLASS] * len(self) if self.classes is None else self.classes, dtype=object)
 
-    def kinds(self, class_names: Sequence[str]) -> np.ndarray:
+    def class_ids(self, class_names: Sequence[str]) -> np.ndarray:
         """Which of these classes each dot has, or -1. Letter case does not make another class."""
         numbers = {name.casefold(): number for number, name in enumerate(class_names)}
         return np.array([numbers.get(name.casefold(), -1) for name in self.names], int)
-
-
-@dataclass(frozen=True, eq=False)
-class Example:
-    """An image with its dots. `areas` are the polygons in which every object is dotted; None means all of it."""
-
-    image: Image
-    dots: Dots
-    areas: Sequence[np.ndarray] | None = None
-    outlines: np.ndarray | None = None  # shapely regions of the dotted objects, to score against
-
-    def __post_init__(self) -> None:
-        # Tools disagree by up to a pixel on where an image starts and ends.
-        off = self.dots.points[~self.image.rect.grown(1).holds(self.dots.points)]
-        if len(off):
-            raise UnclumpError(
-                f"dots lie off {self.image.name}, which is {self.image.width} x {self.image.height} pixels: "
-                f"{len(off)} of {len(self.dots)}, the first at x={off[0, 0]:g}, y={off[0, 1]:g}"
-            )
-
-    def covers(self, points: np.ndarray) -> np.ndarray:
-        """Which points lie in the fully dotted areas."""
-        return np.ones(len(points), bool) if self.areas is None else covered(self.areas, points)

@@ -9,15 +9,18 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-import cv2
 import numpy as np
+import shapely
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+CORNER = -0.5  # the shift from a program in which an integer is a pixel's top left corner
+ANY_ANGLE = (-180.0, 180.0)  # degrees
 RAYS = 24
 ANGLES = np.arange(RAYS) * (2 * np.pi / RAYS)
 DIRECTIONS = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
+Point = tuple[float, float]
 
 
 class Rect(NamedTuple):
@@ -74,18 +77,11 @@ def values_at(plane: np.ndarray, points: np.ndarray) -> np.ndarray:
     return plane[np.clip(y, 0, plane.shape[0] - 1), np.clip(x, 0, plane.shape[1] - 1)]
 
 
-def depth_in(ring: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """How far inside a polygon each point lies; below 0 is outside."""
-    corners = np.asarray(ring, np.float32)
-    return np.array([cv2.pointPolygonTest(corners, (x, y), True) for x, y in points.tolist()])
-
-
-def covered(rings: Iterable[np.ndarray], points: np.ndarray) -> np.ndarray:
+def covered(rings: Iterable[ArrayLike], points: np.ndarray) -> np.ndarray:
     """Which points lie in or on any of the polygons."""
     inside = np.zeros(len(points), bool)
     for ring in rings:
-        near = ~inside & ((points >= np.min(ring, 0)) & (points <= np.max(ring, 0))).all(1)
-        inside[near] = depth_in(ring, points[near]) >= 0
+        inside |= shapely.intersects_xy(shapely.Polygon(ring), *points.T)
     return inside
 
 
@@ -96,7 +92,7 @@ def nearest(points: np.ndarray, point: np.ndarray, reach: float) -> int | None:
 
 def edge_at(rings: Iterable[ArrayLike], point: np.ndarray, reach: float) -> int | None:
     """The newest ring whose edge lies within reach."""
-    near = [n for n, ring in enumerate(rings) if abs(depth_in(np.array(ring), point[None])[0]) <= reach]
+    near = [n for n, ring in enumerate(rings) if shapely.dwithin(shapely.LinearRing(ring), shapely.Point(point), reach)]
     return near[-1] if near else None
 
 
@@ -127,3 +123,11 @@ def runs_around(flags: np.ndarray) -> list[np.ndarray]:
     changes = np.flatnonzero(flags != np.roll(flags, 1))
     first = changes[0] if len(changes) else 0
     return np.split(np.roll(np.arange(len(flags)), -first), changes[1:] - first)
+
+
+def points_of(array: np.ndarray) -> tuple[Point, ...]:
+    return tuple((x, y) for x, y in np.asarray(array, float).round(2).tolist())
+
+
+def array_of(points: Iterable[Point]) -> np.ndarray:
+    return np.array(list(points), float).reshape(-1, 2)

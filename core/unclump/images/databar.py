@@ -6,11 +6,12 @@ values. It is flat paper with many small marks of ink, and it ends at or near th
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 
 from unclump.data.geometry import Rect
-from unclump.images.image import Image
 
 _LARGEST = 150_000_000  # pixels; no microscope draws on more
 _TALLEST, _LOWEST_END = 0.3, 0.08  # shares of the height: of the panel, and of the picture left under it
@@ -21,11 +22,13 @@ _SHARED = 0.3  # the most of the picture above an edge that has the edge's value
 _PAPER, _PAPER_OR_INK, _EXACT = 0.55, 0.85, 0.35  # the least shares of a panel; the last is of one value exactly
 
 
-def find_data_bar(image: Image) -> Rect | None:
+def find_data_bar(image: Rect, fetch: Callable[[Rect], np.ndarray]) -> Rect | None:
+    """The panel in an image of that extent, whose (height, width, channels) rectangles `fetch` gives."""
     first = int(image.height * (1 - _TALLEST))
     if image.width * image.height > _LARGEST or image.height - first < 2 * _LEAST_ROWS:
         return None
-    grey = image.fetch(Rect(0, first, image.width, image.height))[..., image.channels // 2]
+    bottom = fetch(image._replace(top=first))
+    grey = bottom[..., bottom.shape[2] // 2]
     flat, changed = (grey[1:, 1:] == grey[1:, :-1]), (grey[1:, 1:] != grey[:-1, 1:])
     level = np.count_nonzero(flat & changed, axis=1) / image.width  # how much of each row is a level edge
     for top in sorted(row + 1 for row in np.argsort(-level)[:_MOST_TRIES].tolist() if level[row] > 0.7 * _NARROWEST):

@@ -14,11 +14,23 @@ STACK_WORDS = (*PROJECTIONS, "time", "channels")
 
 @dataclass(frozen=True)
 class Reading:
-    """Channels and planes are numbered from 1, as in ImageJ."""
+    """How an image is read. Channels and planes are numbered from 1, as in ImageJ.
 
-    channels: Sequence[int | str] | None = None  # numbers or names; None takes them all
-    stack: int | str | None = None  # a plane, a projection, or that the planes are "time" points or "channels"
-    pixel_size_um: float | PixelSize | None = None  # in place of the file's own
+    Parameters
+    ----------
+    channels : sequence of int or str, optional
+        The channels to find objects in, by number or by name. All by default. Every channel is measured.
+    stack : int or str, optional
+        For several planes: a plane; "max", "mean" or "min" for a projection; or "time" or "channels".
+    pixel_size_um : float or tuple of float, optional
+        A pixel's side, or its width and height, in micrometres, in place of the file's own.
+    keep_data_bar : bool
+        Search a microscope's panel of text too.
+    """
+
+    channels: Sequence[int | str] | None = None
+    stack: int | str | None = None
+    pixel_size_um: float | PixelSize | None = None
     keep_data_bar: bool = False
 
     def __post_init__(self) -> None:
@@ -38,7 +50,7 @@ class Reading:
         return (size, size) if isinstance(size, int | float) else (size[0], size[1])
 
     @property
-    def default_reading(self) -> Reading:
+    def remembered(self) -> Reading:
         """The choices that a model or a template carries over to other files."""
         return Reading(self.channels, self.stack)
 

@@ -1,26 +1,23 @@
-"""An image file with all its time points, planes and channels, and the images that a user's choices make of it."""
+"""An image file or an array with all its time points, planes and channels, and the frames that are read from it."""
 
 from __future__ import annotations
 
-import threading
-from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, reduce
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import NamedTuple
-from weakref import WeakValueDictionary
 
 import numpy as np
 
 from unclump.data.geometry import Rect
 from unclump.data.orientation import Orientation
 from unclump.data.units import PixelSize
-from unclump.errors import UnclumpError
-from unclump.images.databar import find_data_bar
-from unclump.images.image import Image
-from unclump.images.reading import AS_STORED, PROJECTIONS, Reading
+from unclump.errors import NoSuchChannel, NoSuchPlane, StackNotChosen, UnclumpError
+from unclump.images.reading import PROJECTIONS, Reading
 
+MAX_PIXELS = 4_000_000_000
+MAX_CHANNELS = 64
 MAX_FRAMES = 1_000_000  # time points times planes
 WHOLE_BYTES = 256_000_000  # a larger image is read a rectangle at a time, if its format allows
 RGB_NAMES = ("red", "green", "blue")
@@ -37,11 +34,20 @@ class Calibration(NamedTuple):
     scan_height: int | None = None  # the rows above the data bar
 
 
+def check_limits(name: str, width: int, height: int, channels: int, dtype: np.dtype) -> None:
+    if not 0 < width * height <= MAX_PIXELS:
+        raise UnclumpError(f"{name} is {width} x {height}; the limit is {MAX_PIXELS:,} pixels")
+    if not 0 < channels <= MAX_CHANNELS:
+        raise UnclumpError(f"{name} has {channels} channels; the limit is {MAX_CHANNELS}")
+    if dtype.kind not in "buif":
+        raise UnclumpError(f"{name} holds {dtype} values, which are not brightnesses")
+
+
 @dataclass(frozen=True, eq=False)
 class Source:
     """The sizes are those of the displayed picture. Time points and planes are numbered from 0 here."""
 
-    path: Path
+    path: Path | None  # None for an array
     format: str
     stored_size: tuple[int, int]
     channels: int  # with the alpha channel
@@ -57,11 +63,22 @@ class Source:
     seconds: Sequence[float] | None = None  # of each time point
     channel_names: tuple[str, ...] = ()
     indices: Callable[[], np.ndarray] | None = None  # the stored values, if a palette or an inversion hides them
+    no_data: int | None = None  # the whole number that stands for a missing value
+    array_name: str = ""
 
     def __post_init__(self) -> None:
         if self.times * self.planes > MAX_FRAMES:
-            raise UnclumpError(f"{self.path} has {self.times * self.planes:,} frames; the limit is {MAX_FRAMES:,}")
-        Image(self.path.name, *self.size, self.channels, self.dtype, lambda rect: self.fetch(0, 0, rect))
+            raise UnclumpError(f"{self.label} has {self.times * self.planes:,} frames; the limit is {MAX_FRAMES:,}")
+        check_limits(self.name, *self.size, self.channels, self.dtype)
+
+    @property
+    def name(self) -> str:
+        return self.path.name if self.path else self.array_name
+
+    @property
+    def label(self) -> str:
+        """What a message calls it."""
+        return str(self.path or self.array_name)
 
     @cached_property
     def size(self) -> tuple[int, int]:
@@ -86,12 +103,10 @@ class Source:
         """How many images it makes. A stack with no choice is refused."""
         if self.planes > 1 and reading.stack is None:
             kind = f"a Z-stack of {self.planes} slices" if self.is_depth else f"a stack of {self.planes} pages"
-            raise UnclumpError(
-                f"{self.path} is {kind}; choose a plane (--stack {(self.planes + 1) // 2}) or a projection "
-                "(--stack max, mean or min), or say that they are time points or channels (--stack time or channels)"
-            )
+            remedy = "choose a plane or a projection, or say that they are time points or channels"
+            raise StackNotChosen(f"{self.label} is {kind}; {remedy}", self.planes)
         if isinstance(reading.stack, int) and 1 < self.planes < reading.stack:
-            raise UnclumpError(f"{self.path} has {self.planes} planes, so there is no plane {reading.stack}")
+            raise NoSuchPlane(f"{self.label} has {self.planes} planes, so there is no plane {reading.stack}")
         return self.times * (self.planes if reading.stack == "time" else 1)
 
     def settled(self, reading: Reading, default_reading: Reading) -> Reading:
@@ -99,16 +114,15 @@ class Source:
         reading = replace(reading, stack=reading.stack or default_reading.stack)
         if reading.channels or not default_reading.channels:
             return reading
-        count = self._channel_count(reading)
-        extracted = len(default_reading.channels) == count and None in map(
-            self._channel_finder(count), default_reading.channels
-        )
+        count = self.channel_count(reading)
+        lacking = None in map(self._channel_finder(count), default_reading.channels)
+        extracted = lacking and (len(default_reading.channels) == count or not self.path)  # already, by the user
         return reading if extracted else replace(reading, channels=default_reading.channels)
 
-    def places(self, reading: Reading, frame: int) -> tuple[int, range]:
+    def planes_of(self, reading: Reading, frame: int) -> tuple[int, range]:
         """The time point and the planes that make one image."""
         if not 0 <= frame < (frames := self.frames(reading)):
-            raise UnclumpError(f"{self.path} has no frame {frame}; its last is {frames - 1}")
+            raise UnclumpError(f"{self.label} has no frame {frame}; its last is {frames - 1}")
         if reading.stack == "time":
             time, plane = divmod(frame, self.planes)
             return time, range(plane, plane + 1)
@@ -116,54 +130,52 @@ class Source:
             return frame, range(reading.stack - 1, reading.stack)
         return frame, range(self.planes)
 
-    def image(self, reading: Reading = AS_STORED, frame: int = 0) -> Image:
-        """One frame, whose pixels are decoded when first read."""
-        (time, planes), picks = self.places(reading, frame), self.picks(reading)
-        method = reading.stack if len(planes) > 1 else None
-        dtype = np.dtype(np.float32) if method == "mean" else self.dtype
+    def compose(self, reading: Reading, frame: int, rect: Rect) -> np.ndarray:
+        """A rectangle of one frame, with every channel but the alpha channel."""
+        time, planes = self.planes_of(reading, frame)
+        layers = (self._opaque(self.fetch(time, plane, rect)) for plane in planes)
+        if len(planes) == 1:
+            return next(layers)
+        if reading.stack == "mean":
+            return np.asarray(sum(layer.astype(np.float32) / len(planes) for layer in layers))
+        if reading.stack in PROJECTIONS:
+            return reduce(np.fmax if reading.stack == "max" else np.fmin, layers)
+        return np.dstack(list(layers))
 
-        def compose(rect: Rect) -> np.ndarray:
-            layers = (self._opaque(self.fetch(time, plane, rect)) for plane in planes)
-            if method == "mean":
-                pixels = np.asarray(sum(layer.astype(np.float32) / len(planes) for layer in layers))
-            elif method in PROJECTIONS:
-                pixels = reduce(np.fmax if method == "max" else np.fmin, layers)
-            else:
-                pixels = np.dstack(list(layers)) if method else next(layers)
-            return pixels[..., picks] if reading.channels else pixels
+    @property
+    def marks_missing(self) -> bool:
+        """Whether it can mark pixels as missing, by transparency or by a no-data value."""
+        return self.no_data is not None or (self.has_alpha and self._backing is not None)
 
-        fetch = compose
-        if not self.by_rectangle or self.rect.width * self.rect.height * len(picks) * dtype.itemsize <= WHOLE_BYTES:
-            whole = kept(lambda: np.ascontiguousarray(compose(self.rect)))
-            fetch = lambda rect: whole()[rect.slices]  # noqa: E731
-        name = f"{self.path.name}, frame {frame}" if self.frames(reading) > 1 else self.path.name
-        pixel_size = reading.pixel_size or self.pixel_size_um
-        image = Image(name, *self.size, len(picks), dtype, fetch, pixel_size, frame, self, reading)
-        return image if reading.keep_data_bar else replace(image, find_bar=cache(lambda: self._data_bar(image)))
+    def missing(self, reading: Reading, frame: int, rect: Rect) -> np.ndarray:
+        """Which pixels of a rectangle it marks so, in every plane of the frame."""
+
+        def missing_in(pixels: np.ndarray) -> np.ndarray:
+            return pixels[..., -1] == 0 if self.has_alpha else np.equal(pixels, self.no_data or 0).all(2)
+
+        time, planes = self.planes_of(reading, frame)
+        return reduce(np.logical_and, (missing_in(self.fetch(time, plane, rect)) for plane in planes))
 
     def picks(self, reading: Reading) -> list[int]:
         """The chosen channels, from 0."""
-        count = self._channel_count(reading)
+        count = self.channel_count(reading)
         picks, find = [], self._channel_finder(count)
         for pick in reading.channels or range(1, count + 1):
             if (number := find(pick)) is None:
                 named = f" ({', '.join(self.channel_names)})" * bool(self.channel_names)
-                raise UnclumpError(f"{self.path} has {count} channel{'s' * (count > 1)}{named}, and no channel {pick}")
+                raise NoSuchChannel(
+                    f"{self.label} has {count} channel{'s' * (count > 1)}{named}, and no channel {pick}"
+                )
             picks.append(number)
         return picks
 
-    def _channel_count(self, reading: Reading) -> int:
+    def channel_count(self, reading: Reading) -> int:
         return (self.channels - self.has_alpha) * (self.planes if reading.stack == "channels" else 1)
 
     def _channel_finder(self, count: int) -> Callable[[int | str], int | None]:
         numbers = {name.casefold(): number for number, name in enumerate(self.channel_names[:count])}
         numbers |= {str(number + 1): number for number in range(count)}
         return lambda pick: numbers.get(str(pick).casefold())
-
-    def _data_bar(self, image: Image) -> Rect | None:
-        if rows := self.calibration.scan_height:
-            return Rect(0, rows, *self.size) if rows < self.size[1] else None
-        return find_data_bar(image) if self.times == 1 else None
 
     def _opaque(self, pixels: np.ndarray) -> np.ndarray:
         """Without the alpha channel: the colour under a transparent pixel is arbitrary, and would show as objects."""
@@ -186,24 +198,3 @@ class Source:
             return None
         usual = np.median(some[seen][:, :-1], 0)
         return usual if seen.mean() > 0.5 else np.full_like(usual, full * (usual.mean() < full / 2))
-
-
-_recent = threading.local()
-_alive: WeakValueDictionary[object, np.ndarray] = WeakValueDictionary()
-
-
-def kept(decode: Callable[[], np.ndarray]) -> Callable[[], np.ndarray]:
-    """Remembers its array while it is among the last two that some thread asked for, however many images are open."""
-
-    lock = threading.Lock()
-
-    def remembered() -> np.ndarray:
-        with lock:
-            if (array := _alive.get(decode)) is None:
-                array = _alive[decode] = decode()
-        recent = vars(_recent).setdefault("arrays", deque(maxlen=2))
-        if not (recent and recent[-1] is array):
-            recent.append(array)
-        return array
-
-    return remembered

@@ -7,7 +7,7 @@ from collections.abc import Hashable
 from functools import lru_cache
 from pathlib import Path
 
-from unclump.images.readers import open_source
+from unclump.images.readers import open_file
 from unclump.images.source import Source
 from unclump.progress import Progress
 
@@ -24,7 +24,7 @@ class SourceCache:
         """With another `version`, it is opened afresh."""
         lock, opened = self._slot(path, version)
         with lock:
-            opened[:] = opened or [open_source(path, progress)]
+            opened[:] = opened or [open_file(path, progress)]
         return opened[0]
 
     def clear(self) -> None:

@@ -4,25 +4,28 @@ from __future__ import annotations
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path, PurePosixPath
 
 from unclump.errors import UnclumpError
+from unclump.files import real_path
 from unclump.images.readers import is_image
+from unclump.io.exports import EXPORTS, RESULT_FOLDERS, RUN_FILE
 from unclump.progress import Progress, silent
 
 Paths = str | Path | Iterable[str | Path]
-RUN_FILE = "run.json"
-COUNTS = "counts.csv"
-RESULT_FOLDERS = ("objects", "overlays", "rois", "geojson", "labels")
 _AFFIXES = re.compile(  # that programs add to an image's name
     r"(?<![^/])CellCounter_|[-_ .](RoiSet|rois?|results|dots|points|(cp_)?masks?|labels?)$", re.IGNORECASE
 )
 
 
 def holds_results(folder: Path) -> bool:
-    return any((folder / name).is_file() for name in (RUN_FILE, COUNTS)) and (folder / RESULT_FOLDERS[0]).is_dir()
+    return (
+        any((folder / name).is_file() for name in (RUN_FILE, EXPORTS["counts"].path))
+        and (folder / RESULT_FOLDERS[0]).is_dir()
+    )
 
 
 def find_images(paths: Paths, progress: Progress = silent) -> dict[str, Path]:
@@ -68,11 +71,11 @@ def _is_result_folder(folder: Path) -> bool:
 
 def _images_under(top: Path, progress: Progress) -> Iterator[Path]:
     """Linked folders are followed, once. A folder that cannot be listed stands for its images."""
-    seen, closed, within = set(), [], top.resolve()
+    seen, closed, within = set(), [], real_path(top)
 
     def is_new(folder: Path) -> bool:
         """A link back into the tree would name its images twice."""
-        real = folder.resolve()
+        real = real_path(folder)
         if real in seen or (folder.is_symlink() and (real.is_relative_to(within) or within.is_relative_to(real))):
             return False
         seen.add(real)
@@ -88,7 +91,7 @@ def _images_under(top: Path, progress: Progress) -> Iterator[Path]:
     yield from map(Path, closed)
 
 
-def files_for(images: Mapping[str, Path], folder: str | Path, suffixes: Sequence[str]) -> dict[str, Path | None]:
+def files_for(images: Mapping[str, Path | None], folder: str | Path, suffixes: Sequence[str]) -> dict[str, Path | None]:
     """The file in `folder` for each image name: SUBFOLDER/NAME, SUBFOLDER/STEM, NAME or STEM, in any case.
 
     Of those with the same stem, the one with the earliest of `suffixes` is taken.
@@ -99,19 +102,24 @@ def files_for(images: Mapping[str, Path], folder: str | Path, suffixes: Sequence
     usable = [path for path in folder.rglob("*") if path.suffix.lower() in suffixes and path.name[0] != "."]
     usable.sort(key=lambda path: (suffixes.index(path.suffix.lower()), path), reverse=True)
     stems = {path.relative_to(folder).with_suffix("").as_posix(): path for path in usable}
-    bare = {_AFFIXES.sub("", stem).casefold(): path for stem, path in stems.items() if _AFFIXES.search(stem)}
-    stems = {stem.casefold(): path for stem, path in stems.items()} | stems
+    bare = {folded(_AFFIXES.sub("", stem)): path for stem, path in stems.items() if _AFFIXES.search(stem)}
+    stems = {folded(stem): path for stem, path in stems.items()} | stems
     # An image goes with itself only if nothing else does.
-    stems = {stem: path for stem, path in stems.items() if stem.casefold() not in bare or path.absolute() not in own}
+    stems = {stem: path for stem, path in stems.items() if folded(stem) not in bare or path.absolute() not in own}
     stems = bare | stems
     files: dict[str, Path | None] = {}
     claimed: dict[Path, str] = {}
     for name in images:
-        options = (key for option in stems_of(name) for key in (option, option.casefold()))
+        options = (key for option in stems_of(name) for key in (option, folded(option)))
         file = files[name] = next((stems[key] for key in options if key in stems), None)
         if file and file.absolute() != images[name] and claimed.setdefault(file, name) != name:
             raise UnclumpError(f"{file} could be for {claimed[file]} or for {name}; name it {name}{file.suffix}")
     return files
+
+
+def folded(name: str) -> str:
+    """A name for comparing. Neither letter case nor how accents are stored, which differs on macOS, tells two apart."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def stems_of(name: str) -> list[str]:

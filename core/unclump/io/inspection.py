@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,28 +12,51 @@ import numpy as np
 import shapely
 
 from unclump.errors import UnclumpError
-from unclump.images import readers
 from unclump.images.image import Image
+from unclump.images.opening import ImageLike, open_image, open_source
+from unclump.images.readers import is_image
 from unclump.images.reading import AS_STORED, Reading
 from unclump.images.source import Source
 from unclump.imaging.tiling import strips
 from unclump.io.annotations.dots import dots_of
 from unclump.io.annotations.marks import Annotations, Mark, Wanted
+from unclump.io.annotations.placing import place_on
 from unclump.io.annotations.readers import read_annotations
 
 Kind = Literal["image", "dots", "outlines"]
 
 
 def inspect(
-    path: str | Path, kind: Kind | None = None, image: str | Path | None = None, reading: Reading = AS_STORED
+    path: ImageLike,
+    kind: Kind | None = None,
+    image: ImageLike | None = None,
+    reading: Reading = AS_STORED,
+    *,
+    channel_axis: int | None = None,
 ) -> dict[str, Any]:
-    """An image's size, values and scale; or a file's dots or outlines, as they lie on `image`.
+    """Tell how an image, or a file of dots or outlines, is read.
 
-    Without a `kind`, a picture is an image, and another file holds dots unless most of its marks are areas.
+    Parameters
+    ----------
+    path : path, array or Image
+        What to inspect.
+    kind : {"image", "dots", "outlines"}, optional
+        By default a picture is an image, and another file holds dots unless most of its marks are areas.
+    image : path, array or Image, optional
+        The image that the marks were made on. It settles their unit and rotation.
+    reading : Reading
+        How the image is read.
+    channel_axis : int, optional
+        Its axis of channels, if it is an array and that is not the last.
+
+    Returns
+    -------
+    dict
+        What `unclump inspect --json` prints: an image's size, values and scale, or the marks in pixels.
     """
+    if not isinstance(path, str | PathLike) or kind == "image" or (kind is None and is_image(Path(path).name)):
+        return _image(open_source(path, reading, channel_axis), reading)
     path = Path(path)
-    if kind == "image" or (kind is None and readers.is_image(path.name)):
-        return _image(readers.open_source(path), reading)
     annotations = read_annotations(path, kind or "dots")
     if kind is None:
         areas = np.count_nonzero(shapely.get_dimensions(annotations.shapes))
@@ -47,7 +71,9 @@ def inspect(
     }
     if kind == "dots" and image is None and len(own.by_image) > 1:
         own = own.of(next(name for name, marks in own.by_image.items() if marks or not own.marks))
-    marks = list(own.on(_first(readers.open_source(image), reading) if image else None).marks)
+    if image is not None and not isinstance(image, Image):
+        image = _first(open_source(image, reading, channel_axis), reading)
+    marks = list(place_on(own, None if image is None else open_image(image, reading)).marks)
     names = dots_of(marks, path).classes if kind == "dots" else [mark.name for mark in marks if mark.name]
     about |= {"count": len(marks), "classes": dict(Counter(names or ())) or None}
     about |= {"remarks": _remarks(annotations, own, kind, image is not None)}
@@ -55,7 +81,7 @@ def inspect(
 
 
 def _first(source: Source, reading: Reading) -> Image:
-    return source.image(replace(reading, stack=reading.stack or 1))
+    return Image.of(source, replace(reading, stack=reading.stack or 1))
 
 
 def _image(source: Source, reading: Reading) -> dict[str, Any]:
@@ -98,7 +124,7 @@ def _remarks(whole: Annotations, own: Annotations, kind: Wanted, has_image: bool
         and bool(whole.marks)
         and shapely.get_dimensions(whole.shapes).all(),
         f"these are the dots of {next(iter(own.images), '')}": len(own.by_image) < len(whole.by_image),
-        "taken as pixels; if the image is calibrated, give it with --image": own.unit == "imagej" and not has_image,
+        "taken as pixels; if the image is calibrated, give the image too": own.unit == "imagej" and not has_image,
     }
     return [remark for remark, holds in remarks.items() if holds]
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import shapely
 
-from unclump.compiled import inner, kernel
-from unclump.data.detections import Outlines
+from unclump.compiled import kernel
+from unclump.data.outlines import Outlines
 
 
 class Shapes(NamedTuple):
@@ -19,9 +21,13 @@ class Shapes(NamedTuple):
     feret_min: np.ndarray
     orientation: np.ndarray  # of the long axis, in degrees anticlockwise from the x axis, from 0 up to 180
 
+    def scaled(self, factor: float) -> Shapes:
+        perimeter, most, least = (length * factor for length in (self.perimeter, self.feret_max, self.feret_min))
+        return Shapes(self.area * factor**2, perimeter, most, least, self.orientation)
+
     @property
     def diameter(self) -> np.ndarray:
-        """That of the disc with the same area."""
+        """The equivalent diameter: that of the disc with the same area."""
         return 2 * np.sqrt(self.area / np.pi)
 
     @property
@@ -30,18 +36,26 @@ class Shapes(NamedTuple):
 
 
 def shapes_of(outlines: Outlines, pixel: tuple[float, float] = (1.0, 1.0)) -> Shapes:
-    """In the unit in which a pixel is so wide and so high."""
-    sums = _sums(outlines.vertices * pixel, outlines.ring_starts.astype(int), outlines.object_starts.astype(int))
-    area, x, y, xx, xy, yy, perimeter, widest, narrowest = sums.T
-    mass = np.maximum(area, 1e-300)
+    """The measures of each outline, in the unit in which a pixel is so wide and so high."""
+    outlines = replace(outlines, vertices=outlines.vertices * pixel)
+    polygons = outlines.polygons()
+    sums = _moments_and_spans(outlines.vertices, outlines.ring_starts.astype(int), outlines.object_starts.astype(int))
+    mass, x, y, xx, xy, yy, feret_max = sums.T
+    mass = np.maximum(mass, 1e-300)
     turn = np.arctan2(-2 * (xy - x * y / mass), xx - yy - (x * x - y * y) / mass) / 2
-    return Shapes(np.maximum(area, 0), perimeter, widest, narrowest, np.degrees(turn).round(6) % 180)
+    return Shapes(
+        area=shapely.area(polygons).clip(0),
+        perimeter=shapely.length(shapely.get_exterior_ring(polygons)),
+        feret_max=feret_max,
+        feret_min=shapely.length(shapely.minimum_width(polygons)),
+        orientation=np.degrees(turn).round(6) % 180,
+    )
 
 
 @kernel()
-def _sums(vertices: np.ndarray, ring_starts: np.ndarray, object_starts: np.ndarray) -> np.ndarray:
-    """The integrals of 1, x, y, xx, xy and yy, by Green's theorem; the perimeter; and both Feret diameters."""
-    sums, ring_sums = np.zeros((len(object_starts) - 1, 9)), np.zeros(6)
+def _moments_and_spans(vertices: np.ndarray, ring_starts: np.ndarray, object_starts: np.ndarray) -> np.ndarray:
+    """What shapely lacks: the integrals of 1, x, y, xx, xy and yy, by Green's theorem, and the greatest width."""
+    sums, ring_sums = np.zeros((len(object_starts) - 1, 7)), np.zeros(6)
     for number in range(len(sums)):
         outer = object_starts[number]
         left, top = vertices[ring_starts[outer], 0], vertices[ring_starts[outer], 1]
@@ -57,37 +71,14 @@ def _sums(vertices: np.ndarray, ring_starts: np.ndarray, object_starts: np.ndarr
                 ring_sums[3] += cross * (x * x + x * u + u * u) / 12
                 ring_sums[4] += cross * (2 * x * y + x * v + u * y + 2 * u * v) / 24
                 ring_sums[5] += cross * (y * y + y * v + v * v) / 12
-                sums[number, 6] += np.sqrt((u - x) ** 2 + (v - y) ** 2) * (ring == outer)
             sign = 1.0 if (ring_sums[0] > 0) == (ring == outer) else -1.0
             for k in range(6):
                 sums[number, k] += sign * ring_sums[k]
                 ring_sums[k] = 0
-        sums[number, 7], sums[number, 8] = _ferets(vertices[ring_starts[outer] : ring_starts[outer + 1]])
+        widest = 0.0
+        for one in range(ring_starts[outer], ring_starts[outer + 1]):
+            for other in range(ring_starts[outer], one):
+                across, down = vertices[one, 0] - vertices[other, 0], vertices[one, 1] - vertices[other, 1]
+                widest = max(widest, across * across + down * down)
+        sums[number, 6] = np.sqrt(widest)
     return sums
-
-
-@inner()
-def _ferets(ring: np.ndarray) -> tuple[float, float]:
-    """Wraps the convex hull edge by edge. The least width lies across an edge, and the greatest ends at a corner."""
-    start = 0
-    for at in range(len(ring)):
-        if ring[at, 0] < ring[start, 0] or (ring[at, 0] == ring[start, 0] and ring[at, 1] < ring[start, 1]):
-            start = at
-    widest, narrowest, corner = 0.0, np.inf, start
-    for _ in range(len(ring)):
-        x, y, following, length = 0.0, 0.0, corner, 0.0
-        for at in range(len(ring)):
-            u, v = ring[at, 0] - ring[corner, 0], ring[at, 1] - ring[corner, 1]
-            cross, distance = x * v - y * u, u * u + v * v
-            widest, in_line = max(widest, distance), cross * cross <= 1e-20 * length * distance
-            if distance > length if in_line else cross < 0:
-                x, y, following, length = u, v, at, distance
-        if length == 0:
-            return 0.0, 0.0
-        across = 0.0
-        for at in range(len(ring)):
-            across = max(across, abs(x * (ring[at, 1] - ring[corner, 1]) - y * (ring[at, 0] - ring[corner, 0])))
-        narrowest, corner = min(narrowest, across / np.sqrt(length)), following
-        if corner == start:
-            break
-    return np.sqrt(widest), narrowest

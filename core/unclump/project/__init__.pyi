@@ -1,4 +1,4 @@
-from . import detectors, exchange, results, running, training
+from . import detectors, exchange, running, training
 
-__all__ = ["SUFFIX", "detectors", "exchange", "results", "running", "training"]
+__all__ = ["SUFFIX", "detectors", "exchange", "running", "training"]
 SUFFIX: str

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from unclump.errors import UnclumpError
 from unclump.files import check_version
+from unclump.io.stored.project import FORMAT_VERSION
 
-FORMAT_VERSION = 1
 _APPLICATION = int.from_bytes(b"Uncl")
 _TABLE = "CREATE TABLE parts(name TEXT PRIMARY KEY, crc INTEGER, content BLOB)"
 _WAIT_SECONDS = 20  # for another program that is reading it

@@ -1,4 +1,4 @@
-"""Keeping an open project safe: its file, its lock, and the projects that were left with no name."""
+"""An open project's file and its lock, and the projects that were left with no name."""
 
 from __future__ import annotations
 
@@ -7,15 +7,17 @@ import threading
 import uuid
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 from platformdirs import user_data_path
 
 from unclump.errors import UnclumpError
+from unclump.files import real_path
 from unclump.project import SUFFIX
 from unclump.project.database import ProjectDatabase
-from unclump.project.ledger import ProjectResults
 from unclump.project.project import Project
+from unclump.project.results import ProjectResults
 from unclump.project.saving import load, save, save_as
 
 
@@ -33,6 +35,12 @@ def unnamed_projects() -> list[Path]:
     return [path for _, path in sorted(found, reverse=True)]
 
 
+class OpenedProject(NamedTuple):
+    project: Project
+    file: ProjectFile | None = None  # a new project has none yet
+    warning: str = ""
+
+
 class ProjectFile:
     """One project's file, which no other window may write meanwhile. Any thread may use it."""
 
@@ -41,13 +49,13 @@ class ProjectFile:
         self._database, self._saved = database or ProjectDatabase(_unnamed(), new=True), saved
         self._lock: ExitStack | None = None
         self._turn, self._closed = threading.RLock(), False
-        self.ledger = ProjectResults(self._database)
+        self.results = ProjectResults(self._database)
 
     @classmethod
-    def open(cls, path: Path) -> tuple[ProjectFile, Project, str]:
+    def open(cls, path: Path) -> OpenedProject:
         """A project that cannot be written to opens as a copy with no name, and a warning says so."""
         with ExitStack() as undo:
-            database = undo.enter_context(closing(ProjectDatabase(path.resolve())))
+            database = undo.enter_context(closing(ProjectDatabase(real_path(path))))
             lock, warning = None, ""
             try:
                 lock = undo.enter_context(_locked(database.path))
@@ -59,7 +67,7 @@ class ProjectFile:
             if warning:
                 project_file.save_as(project, _unnamed())
             undo.pop_all()
-        return project_file, project, warning
+        return OpenedProject(project, project_file, warning)
 
     @property
     def path(self) -> Path:
@@ -70,7 +78,7 @@ class ProjectFile:
         return self.path.parent != _unnamed().parent
 
     def save(self, project: Project) -> None:
-        """With the results so far."""
+        """Write what has changed, with the results so far."""
         with self._turn:
             if self._closed or not (self._saved or project.has_work):
                 return
@@ -82,8 +90,8 @@ class ProjectFile:
             self._saved = project
 
     def save_as(self, project: Project, path: Path) -> None:
-        """It goes on being saved there."""
-        if (path := path.resolve()) == self.path:
+        """Write the project in another file, where it goes on being saved."""
+        if (path := real_path(path)) == self.path:
             return self.save(project)
         with self._turn, ExitStack() as undo:
             lock, before = undo.enter_context(_locked(path)), self.path
@@ -111,7 +119,7 @@ class ProjectFile:
 
 
 def _unnamed() -> Path:
-    return (home() / "unnamed").resolve() / f"{uuid.uuid4().hex}{SUFFIX}"
+    return real_path(home() / "unnamed") / f"{uuid.uuid4().hex}{SUFFIX}"
 
 
 def _locked(path: Path) -> ExitStack:

@@ -2,121 +2,148 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from unclump.engines.base import Detector
 from unclump.errors import UnclumpError
-from unclump.images.image import Image
-from unclump.measuring.report import Measurements
-from unclump.pipeline.batch import Row, run_plan
-from unclump.pipeline.batch.job import Job, Task
-from unclump.pipeline.batch.plan import Options, Plan
-from unclump.pipeline.batch.workers import local_workers
+from unclump.images.reading import Reading
+from unclump.io.exports import chosen_exports
+from unclump.io.exports.results import Row
+from unclump.pipeline.batch.plan import BatchPlan
+from unclump.pipeline.batch.run import run_batch
+from unclump.pipeline.frame import FrameTask, detect_frame
+from unclump.pipeline.workers import local_workers
 from unclump.progress import Progress, each, part, silent
+from unclump.project.conversion import stored_drawing
 from unclump.project.database import ProjectDatabase
-from unclump.project.detectors import DetectorCache
+from unclump.project.detectors import ProjectDetector
 from unclump.project.images import ImageCache
-from unclump.project.ledger import ProjectResults
 from unclump.project.project import Project
-from unclump.project.results import FrameDetections, outcome_of
+from unclump.project.results import ProjectResults
 from unclump.project.saving import load
 from unclump.project.training import learn
 from unclump.project.values import FrameId, key_of
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class _ProjectJob(Job):
-    """A batch's job that takes each image's finding from the ledger if it can, and lays the corrections over it."""
+def run_project(
+    path: str | Path,
+    out: str | Path,
+    *,
+    exports: str | Sequence[str] = (),
+    overlays: bool = True,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> list[Row]:
+    """Write the results of a project that the window saved, with its areas, corrections and checked images.
 
-    project: Project
-    numbers: dict[str, int]  # of the files, by their names
-    ledger: ProjectResults
-    image_cache: ImageCache
-    searcher: DetectorCache
-    keeps: bool  # what it finds goes into the ledger
+    Parameters
+    ----------
+    path : path
+        The `.unclump-project` file. It is only read.
+    out : path
+        The folder for the results.
+    exports, overlays, overwrite, progress
+        As for `count_files`.
 
-    @classmethod
-    def of(cls, project: Project, ledger: ProjectResults, keeps: bool, **options: Any) -> _ProjectJob:
-        numbers = {name: file for file, name in project.names().items()}
-        own = {"ledger": ledger, "image_cache": ImageCache(), "searcher": DetectorCache(), "keeps": keeps}
-        return cls(0.0, default_reading=project.default_reading, project=project, numbers=numbers, **own, **options)  # type: ignore[arg-type]
-
-    def measured(self, task: Task, progress: Progress) -> tuple[Image, Measurements]:
-        place = FrameId(self.numbers[task.name], task.frame)
-        image = self.image_cache.image(self.project, place, progress)
-        finding = None if self.project.sheet(place).checked else self._finding(place, image, progress)
-        return image, outcome_of(self.project, place, finding, image).measured
-
-    def find(self, task: Task, progress: Progress) -> str:
-        """Only search the image. It gives the error, if there is one."""
-
-        def look() -> str:
-            place = FrameId(self.numbers[task.name], task.frame)
-            self._finding(place, self.image_cache.image(self.project, place, progress), progress)
-            return ""
-
-        return self._guarded(task, look, str)
-
-    def _finding(self, place: FrameId, image: Image, progress: Progress) -> FrameDetections:
-        def find() -> FrameDetections:
-            return self.searcher.search(self.project, place, image, progress)[0]
-
-        return self.ledger.finding(self.project, place) or self.ledger.search(self.project, place, find, self.keeps)
+    Returns
+    -------
+    list of Row
+        One for each image or frame.
+    """
+    with closing(ProjectDatabase(Path(path))) as database:
+        project, images = load(database), ImageCache()
+        files = each(list(project.files), "Opening", part(progress, "Opening", 0, 0))
+        project = replace(project, file_info={file: images.survey(project, file) for file in files})
+        if project.needs_training:
+            project = replace(project, learned=learn(project, images, progress))
+        results = ProjectResults(database, read_only=True)
+        return export_project(project, results, out, exports, overlays, overwrite, progress)
 
 
-def search_all(project: Project, ledger: ProjectResults, progress: Progress = silent) -> None:
-    """Bring the ledger up to date, on all cores. An image that fails does not stop the others."""
-    job, names = _ProjectJob.of(project, ledger, True), project.names()
-    waiting = [p for p in project.places() if ledger.state(project, p).state.waits]
-    tasks = (Task(names[place.file], project.path(place.file), frame=place.frame) for place in waiting)
-    largest, done = max((facts.size[0] * facts.size[1] for facts in project.facts.values()), default=0), 0
+def search_all(project: Project, results: ProjectResults, progress: Progress = silent) -> None:
+    """Bring the cached results up to date, on all cores. An image that fails does not stop the others."""
+    names = project.names()
+    waiting = [frame_id for frame_id in project.frame_ids() if results.status(project, frame_id).state.waits]
+    tasks = (_task(project, results, names[frame_id.file], frame_id) for frame_id in waiting)
+    files, done = {name: file for file, name in names.items()}, 0
+    largest = max((info.size[0] * info.size[1] for info in project.file_info.values()), default=0)
 
     def tick() -> None:
         progress(f"{done:,} of {len(waiting):,} done", done / max(len(waiting), 1))
 
-    with local_workers(job) as workers:
-        for task, error in workers.each(_ProjectJob.find, tasks, str, tick, largest):  # type: ignore[arg-type]
+    with local_workers(ProjectDetector(project)) as workers:
+        for task, error in workers.each(_search, tasks, tick, largest):
             done += 1
             if error:
-                ledger.record(project, FrameId(job.numbers[task.name], task.frame), error)
+                results.record_failure(project, FrameId(files[task.name], task.frame), error)
 
 
-def export(project: Project, ledger: ProjectResults, out: str | Path, keeps: bool = True, **options: Any) -> list[Row]:
-    """Write a folder of results, as a batch does. The `options` are `overlays`, `exports`, `overwrite`, `progress`."""
+def export_project(
+    project: Project,
+    results: ProjectResults,
+    out: str | Path,
+    exports: str | Sequence[str],
+    overlays: bool,
+    overwrite: bool,
+    progress: Progress,
+) -> list[Row]:
+    """Write a folder of results, as a batch does."""
     if not project.listed:
         raise UnclumpError("the project has no images")
-    if not (project.finder or all(project.sheet(place).checked for place in project.places())):
+    if not (project.detector_key or all(project.annotations(frame_id).checked for frame_id in project.frame_ids())):
         raise UnclumpError("the project has not been taught yet; give it a size, dots or an outline in the window")
-    own, settings = project.settings, dict[str, Any]()
-    reading = replace(project.default_reading, keep_data_bar=own.keep_data_bar)
-    chosen = Options(reading, replace(project.rules(project.listed[0]), include=None, exclude=()), **options)
-    if project.templates:
-        settings |= {"template": key_of(project.templates), "scale": own.scale, "angle": own.angle}
-        settings |= {"mirror": own.mirror, "min_score": own.min_score}
-    if own.engine == "dots":
-        settings |= {"model": project.in_use and project.in_use.origin.fingerprint, "video": own.fixed_camera}
-        settings |= {"diameter": own.size and round(own.size.length, 2)}
-    settings |= {"engine": "regions" if own.engine == "dots" else "contours", "project": True, "seed": 0}
+    files = {name: file for file, name in project.names().items()}
     reviews: dict[int, list[object]] = {file: [] for file in project.files}
-    for place, sheet in sorted(project.sheets.items()):
-        reviews[place.file] += [(place.frame, sheet.review)] * bool(sheet.fixes or sheet.checked)
-    job = _ProjectJob.of(project, ledger, keeps, overlays=chosen.overlays)
-    keys = {name: key_of(project.search_key(n), project.tally_key(n), reviews[n]) for name, n in job.numbers.items()}
-    files = {name: project.path(file) for name, file in job.numbers.items()}
-    return run_plan(files, out, Plan(job, "Writing the results", settings, "", [], keys), chosen)
+    for frame_id, own in sorted(project.annotated.items()):
+        reviews[frame_id.file] += [(frame_id.frame, project.review_key(frame_id))] * own.is_reviewed
+
+    def adapt(task: FrameTask) -> FrameTask:
+        return replace(_task(project, results, task.name, FrameId(files[task.name], task.frame)), overlay=task.overlay)
+
+    plan = BatchPlan(
+        inputs={name: project.path(file) for name, file in files.items()},
+        out=out,
+        detector=ProjectDetector(project),
+        settings=_settings(project),
+        title="Writing the results",
+        reading=Reading(keep_data_bar=project.settings.keep_data_bar),
+        rules=replace(project.rules(project.listed[0]), include=None, exclude=()),
+        exports=chosen_exports(exports),
+        overlays=overlays,
+        overwrite=overwrite,
+        progress=progress,
+        adapt=adapt,
+        input_keys={
+            name: key_of(project.search_key(n), project.statistics_key(n), reviews[n]) for name, n in files.items()
+        },
+    )
+    return run_batch(plan)
 
 
-def run_project(path: str | Path, out: str | Path, *, progress: Progress = silent, **options: Any) -> list[Row]:
-    """Write the results of a project that the window saved, with its areas, corrections and checked images.
+def _task(project: Project, results: ProjectResults, name: str, frame_id: FrameId) -> FrameTask:
+    file = frame_id.file
+    reading = Reading(pixel_size_um=project.pixel_size(file), keep_data_bar=project.settings.keep_data_bar)
+    task = FrameTask(name, project.path(file), project.info(file), frame_id.frame, reading, project.rules(file))
+    return replace(task, review=project.review(frame_id), slot=results.slot(project, frame_id))
 
-    The project's file is left as it is. The `options` are `overlays`, `exports` and `overwrite`.
-    """
-    with closing(ProjectDatabase(Path(path))) as database:
-        project, image_cache = load(database), ImageCache()
-        files = each(list(project.files), "Opening", part(progress, "Opening", 0, 0))
-        project = replace(project, facts={n: image_cache.survey(project.path(n), project.about(n)) for n in files})
-        if project.settings.engine == "dots" and project.must_learn:
-            project = replace(project, learned=learn(project, image_cache, progress))
-        return export(project, ProjectResults(database), out, keeps=False, progress=progress, **options)
+
+def _search(detector: Detector, task: FrameTask, progress: Progress) -> None:
+    detect_frame(detector, task.image(detector, progress), task.slot, progress)
+
+
+def _settings(project: Project) -> dict[str, Any]:
+    """What `run.json` says of the job."""
+    own, model = project.settings, project.active_model
+    settings: dict[str, Any] = {"engine": "contours", "project": True, "seed": 0, "channels": own.channels}
+    if project.templates:
+        drawings = [stored_drawing(drawn.but(made_on="")) for drawn in project.templates]
+        settings |= {"template": key_of(drawings), "scale": own.scale, "angle": own.angle}
+        settings |= {"mirror": own.mirror, "min_score": own.min_score}
+    if project.uses_model:
+        settings |= {"engine": "regions", "model": model and model.origin.model_id, "video": own.fixed_camera}
+        settings |= {"diameter": own.size and round(own.size.length, 2)}
+    return settings

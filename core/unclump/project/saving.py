@@ -5,62 +5,68 @@ from __future__ import annotations
 import io
 import os
 from contextlib import closing, suppress
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
 from unclump.errors import UnclumpError
-from unclump.files import decoding, draft_for, path_from
+from unclump.files import decoding, draft_for, path_from, real_path
 from unclump.images.reading import Reading
 from unclump.images.source import MAX_FRAMES
 from unclump.io.stored.packing import pack, unpack
+from unclump.io.stored.project import StoredAnnotations, StoredFile, StoredFileInfo, StoredOrigin, StoredSettings
 from unclump.measuring.rules import Rules
+from unclump.project import conversion, edits
 from unclump.project.database import ProjectDatabase
-from unclump.project.project import BLANK, ModelOrigin, Project, ProjectModel
-from unclump.project.values import FileInfo, FrameAnnotations, FrameId, InputFile, Settings
+from unclump.project.project import BLANK, Project, ProjectModel
+from unclump.project.values import FrameId
 
 T = TypeVar("T")
 WORK, RESULTS = "work/", "results/"  # the user's own, and what can be found again
 
 
 def load(database: ProjectDatabase) -> Project:
-    parts, folder = database.under(WORK), database.path.resolve().parent
+    parts, folder = database.under(WORK), real_path(database.path).parent
 
-    def group(name: str, form: type[T]) -> dict[tuple[int, ...], T]:
+    def group(name: str, form: type[T]) -> list[tuple[tuple[int, ...], T]]:
         own = ((part.split("/")[2:], content) for part, content in parts.items() if part.startswith(f"{WORK}{name}/"))
-        return dict(sorted((tuple(map(int, numbers)), unpack(content, form)) for numbers, content in own))
+        return sorted(
+            ((tuple(map(int, numbers)), unpack(content, form)) for numbers, content in own), key=itemgetter(0)
+        )
 
     with decoding(database.path, "an Unclump project"):
         learned = None
         if model := parts.get(f"{WORK}model"):
             from unclump.io.stored.model import read_model
 
-            learned = ProjectModel(
-                read_model(database.path, io.BytesIO(model)), unpack(parts[f"{WORK}origin"], ModelOrigin)
-            )
+            origin = conversion.restored_origin(unpack(parts[f"{WORK}origin"], StoredOrigin))
+            learned = ProjectModel(read_model(database.path, io.BytesIO(model)), origin)
         project = Project(
-            unpack(parts[f"{WORK}settings"], Settings),
+            conversion.restored_settings(unpack(parts[f"{WORK}settings"], StoredSettings)),
             {
-                number: file.but(path=os.path.normpath(os.path.join(bytes(folder), file.path)))  # noqa: PTH118
-                for (number,), file in group("file", InputFile).items()
+                number: conversion.restored_file(file, os.fsencode(os.path.normpath(folder / os.fsdecode(file.path))))
+                for (number,), file in group("file", StoredFile)
             },
-            {FrameId(*numbers): sheet for numbers, sheet in group("sheet", FrameAnnotations).items()},
-            {number: facts for (number,), facts in group("facts", FileInfo).items()},
+            {FrameId(*ids): conversion.restored_annotations(own) for ids, own in group("sheet", StoredAnnotations)},
+            {number: conversion.restored_info(info) for (number,), info in group("facts", StoredFileInfo)},
             learned,
         )
         _check(project)
-    return project
+    return edits.with_marks_dated(project)
 
 
 def _check(project: Project) -> None:
-    """That its parts agree with each other."""
-    settings, sheets = project.settings, project.sheets.values()
-    kinds = [drawn.kind for drawn in settings.templates] + [dot.kind for sheet in sheets for dot in sheet.dots]
-    if max(kinds, default=0) >= len(settings.classes):
+    """Raise ValueError unless its parts agree with each other."""
+    settings, annotated = project.settings, project.annotated.values()
+    class_ids = [drawn.class_id for drawn in settings.templates] + [
+        dot.class_id for annotations in annotated for dot in annotations.dots
+    ]
+    if max(class_ids, default=0) >= len(settings.classes):
         raise ValueError("it has marks of a class that it lacks")
-    places = [*project.sheets, *(drawn.place for drawn in settings.templates if drawn.place)]
-    if any(place.file not in project.files for place in places):
+    frame_ids = [*project.annotated, *(drawn.frame_id for drawn in settings.templates if drawn.frame_id)]
+    if any(frame_id.file not in project.files for frame_id in frame_ids):
         raise ValueError("it has marks on an image that it lacks")
-    if any(facts.times * facts.planes > MAX_FRAMES for facts in project.facts.values()):
+    if any(file_info.times * file_info.planes > MAX_FRAMES for file_info in project.file_info.values()):
         raise ValueError("it has a file of too many frames")
     try:
         Reading(settings.channels, settings.stack)
@@ -71,27 +77,33 @@ def _check(project: Project) -> None:
 
 def save(database: ProjectDatabase, project: Project, saved: Project | None) -> None:
     """Write what differs from the project that was `saved` there before, if one was."""
-    before, folder = saved or Project(), database.path.resolve().parent
-    parts: dict[str, Any] = {} if saved and project.settings is saved.settings else {"settings": project.settings}
+    before, folder = saved or Project(), real_path(database.path).parent
+    parts: dict[str, object] = {}
+    if not (saved and project.settings is saved.settings):
+        parts["settings"] = conversion.stored_settings(project.settings)
     for number in _changed(project.files, before.files):
         file = project.files.get(number)
-        parts[f"file/{number}"] = file and file.but(path=os.fsencode(path_from(folder, project.path(number))))
-    parts |= {f"facts/{number}": project.facts.get(number) for number in _changed(project.facts, before.facts)}
-    for place in _changed(project.sheets, before.sheets):
-        parts[f"sheet/{place.file}/{place.frame}"] = None if project.sheet(place) == BLANK else project.sheets[place]
+        parts[f"file/{number}"] = file and conversion.stored_file(
+            file, os.fsencode(path_from(folder, project.path(number)))
+        )
+    for number in _changed(project.file_info, before.file_info):
+        info = project.file_info.get(number)
+        parts[f"facts/{number}"] = info and conversion.stored_info(info)
+    for frame_id in _changed(project.annotated, before.annotated):
+        own = project.annotated.get(frame_id, BLANK)
+        parts[f"sheet/{frame_id.file}/{frame_id.frame}"] = None if own.is_blank else conversion.stored_annotations(own)
     packed = {name: None if part is None else pack(part) for name, part in parts.items()}
     if (learned := project.learned) is not before.learned:
         from unclump.io.stored.model import model_bytes
 
-        packed["model"], packed["origin"] = (
-            (model_bytes(learned.model), pack(learned.origin)) if learned else (None, None)
-        )
+        packed["model"] = model_bytes(learned.model) if learned else None
+        packed["origin"] = pack(conversion.stored_origin(learned.origin)) if learned else None
     database.put({WORK + name: content for name, content in packed.items()})
     database.commit()
 
 
 def save_as(database: ProjectDatabase, project: Project, path: Path) -> None:
-    """Write it whole in a new file, with the results that can still be read, and let the store go on there."""
+    """Write it whole in a new file, with the results that can still be read, and let the database go on there."""
     draft = draft_for(path)
     try:
         with closing(ProjectDatabase(draft, new=True)) as copy:

@@ -1,43 +1,28 @@
-"""The parts of a project, as they are stored. None ever changes: an edit makes a new one, which is all that undo needs.
+"""The parts of a project. None ever changes: an edit makes a new one, which is all that undo needs.
 
-A class is a number, its `kind`, so that it can be renamed without learning or searching again.
+A class is known by its number, its `class_id`, so that it can be renamed without training or searching again.
 """
 
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from functools import cached_property
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import msgspec
 import numpy as np
 
-from unclump.data.dots import DEFAULT_CLASS, MAX_CLASSES
-from unclump.data.geometry import covered
-from unclump.files import Stamp
-from unclump.images.image import MAX_PIXELS
-from unclump.images.source import MAX_FRAMES
+from unclump.data.dots import DEFAULT_CLASS
+from unclump.data.geometry import ANY_ANGLE, Point, covered
+from unclump.pipeline.corrections import CheckedObjects, Correction
 
-_Number = Annotated[float, msgspec.Meta(gt=-1e12, lt=1e12)]
-_Positive = Annotated[float, msgspec.Meta(gt=0, lt=1e12)]
-_Side = Annotated[int, msgspec.Meta(ge=0, le=MAX_PIXELS)]
-_Frames = Annotated[int, msgspec.Meta(ge=1, le=MAX_FRAMES)]
-Kind = Annotated[int, msgspec.Meta(ge=0, lt=MAX_CLASSES)]
-Point = tuple[_Number, _Number]
-Ring = Annotated[tuple[Point, ...], msgspec.Meta(min_length=3)]
+Ring = tuple[Point, ...]
 
 
 def key_of(*parts: object) -> str:
+    """A quick hash of plain values. Saved projects hold keys that it made, so it must not change."""
     return hashlib.blake2b(msgspec.msgpack.encode(parts), digest_size=16).hexdigest()
-
-
-def points_of(array: np.ndarray) -> tuple[Point, ...]:
-    return tuple((x, y) for x, y in np.asarray(array, float).round(2).tolist())
-
-
-def array_of(points: Iterable[Point]) -> np.ndarray:
-    return np.array(list(points), float).reshape(-1, 2)
 
 
 def without(items: tuple[Any, ...], gone: Collection[int]) -> tuple[Any, ...]:
@@ -62,9 +47,9 @@ class FrameId(NamedTuple):
 
 
 class Dot(NamedTuple):
-    x: _Number
-    y: _Number
-    kind: Kind = 0
+    x: float
+    y: float
+    class_id: int = 0
 
 
 class DottedArea(Immutable, frozen=True):
@@ -72,56 +57,52 @@ class DottedArea(Immutable, frozen=True):
     done: bool = False  # every object in it has a dot
 
 
-class Correction(NamedTuple):
-    """One correction. It stands for whatever object an engine finds within reach of it."""
-
-    at: Point
-    reach: _Positive
-    does: Literal["keep", "remove", "notice"]  # the last is a neighbour, which the other two must leave alone
-    kind: Kind = 0  # of an object that is kept
-    to: Point | None = None  # where that has been moved
-
-
-class CheckedObjects(Immutable, frozen=True):
-    """An image's objects as they stood when the user vouched for them."""
-
-    finding: bytes  # a packed Finding
-    found: int  # before the corrections
-
-
 class FrameAnnotations(Immutable, frozen=True):
     """The user's marks on one image."""
 
     dots: tuple[Dot, ...] = ()
     areas: tuple[DottedArea, ...] = ()
-    fixes: tuple[Correction, ...] = ()
+    corrections: tuple[Correction, ...] = ()
     checked: CheckedObjects | None = None
+    made_on: str = ""  # the SHA-256 that the image's file had then, if that is known
+
+    @property
+    def is_blank(self) -> bool:
+        return not (self.dots or self.areas or self.is_reviewed)
+
+    @property
+    def is_reviewed(self) -> bool:
+        return bool(self.corrections or self.checked)
+
+    @cached_property
+    def unreviewed(self) -> FrameAnnotations:
+        return self.but(corrections=(), checked=None)
 
     @cached_property
     def table(self) -> np.ndarray:
-        """Each dot's x, y and kind."""
+        """Each dot's x, y and class id."""
         return np.array(self.dots, float).reshape(-1, 3)
 
     @cached_property
     def taught(self) -> np.ndarray:
         """Which dots lie in areas that are done."""
-        return covered((np.array(area.ring) for area in self.areas if area.done), self.table[:, :2])
+        return covered((area.ring for area in self.areas if area.done), self.table[:, :2])
 
     @cached_property
     def boxed(self) -> np.ndarray:
-        """Which lie in any area."""
-        return covered((np.array(area.ring) for area in self.areas), self.table[:, :2])
+        """Which dots lie in any area."""
+        return covered((area.ring for area in self.areas), self.table[:, :2])
 
     @cached_property
-    def lesson(self) -> str:
-        """A key to what it teaches, if it has an area that is done."""
+    def training_key(self) -> str:
+        """A key to the dots and areas that a model learns from, if any area is done."""
         done = [area.ring for area in self.areas if area.done]
         return key_of(done, self.table[self.taught].tobytes()) if done else ""
 
     @cached_property
-    def review(self) -> str:
-        """A key to what it changes in a result."""
-        return self.checked.key if self.checked else key_of(self.fixes)
+    def review_key(self) -> str:
+        """A key to what the corrections, or the check, change in a result."""
+        return key_of(self.checked or self.corrections)
 
 
 class AreasAndScale(Immutable, frozen=True):
@@ -129,7 +110,7 @@ class AreasAndScale(Immutable, frozen=True):
 
     include: tuple[Ring, ...] = ()
     exclude: tuple[Ring, ...] = ()
-    pixel_size_um: _Positive | None = None
+    pixel_size_um: float | None = None
 
 
 class InputFile(Immutable, frozen=True):
@@ -138,30 +119,15 @@ class InputFile(Immutable, frozen=True):
     listed: bool = True  # or else it is kept only for a template that was drawn on it
 
 
-class FileInfo(Immutable, frozen=True):
-    """What was last seen of a file. One that has gone keeps its facts, and gains an error."""
-
-    stamp: Stamp | None = None
-    sha256: str = ""
-    size: tuple[_Side, _Side] = (0, 0)
-    times: _Frames = 1
-    planes: _Frames = 1
-    pixel_size_um: tuple[_Positive, _Positive] | None = None
-    error: str = ""
-    missing: bool = False
-    changed: bool = False  # since it was added, and the user has not yet seen that
-
-
 class DrawnTemplate(Immutable, frozen=True):
-    """A template."""
-
     outline: Ring
     holes: tuple[Ring, ...] = ()
-    kind: Kind = 0
-    place: FrameId | None = None  # of the image that it was drawn on
-    pixel_size_um: _Positive | None = None  # of one that has no image
+    class_id: int = 0
+    frame_id: FrameId | None = None  # of the image that it was drawn on
+    pixel_size_um: float | None = None  # of one that has no image
     to_scale: bool = True
     used: bool = True
+    made_on: str = ""  # the SHA-256 that the image's file had then, if that is known
 
 
 class SizeLine(Immutable, frozen=True):
@@ -180,11 +146,20 @@ class SizeLine(Immutable, frozen=True):
         return np.mean([self.start, self.end], 0)
 
 
+class ModelOrigin(Immutable, frozen=True):
+    """Where a project's model came from."""
+
+    model_id: str
+    training_key: str | None  # the project's, when it was trained or imported; None for one on the way to the last
+    sized_on: int | None = None  # the file whose pixel size it follows; None keeps the model's own
+    pixel_size_um: float | None = None
+
+
 class Settings(Immutable, frozen=True):
     """What holds for every image."""
 
-    engine: Literal["dots", "outline"] = "dots"
-    classes: Annotated[tuple[str, ...], msgspec.Meta(min_length=1, max_length=MAX_CLASSES)] = (DEFAULT_CLASS,)
+    teaching: Literal["dots", "outline"] = "dots"
+    classes: tuple[str, ...] = (DEFAULT_CLASS,)
 
     channels: tuple[int | str, ...] | None = None
     stack: int | str | None = None
@@ -197,9 +172,9 @@ class Settings(Immutable, frozen=True):
 
     templates: tuple[DrawnTemplate, ...] = ()
     scale: tuple[float, float] | None = None
-    angle: tuple[float, float] = (-180.0, 180.0)
+    angle: tuple[float, float] = ANY_ANGLE
     mirror: bool = True
-    min_score: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.5
+    min_score: float = 0.5
 
     limits: AreasAndScale = AreasAndScale()
     min_size: str | None = None

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 from PySide6.QtGui import QColor
 
-from unclump.data.geometry import Rect
+from unclump.data.geometry import Rect, array_of
 from unclump.project.project import Project
-from unclump.project.values import DrawnTemplate, FrameAnnotations, FrameId, Settings, SizeLine, array_of
+from unclump.project.values import DrawnTemplate, FrameAnnotations, FrameId, Settings, SizeLine
 from unclump_desktop.canvas.ink import AMBER, GREY, WHITE, Ink
 from unclump_desktop.canvas.objects import CIRCLE, colour_of
 from unclump_desktop.state.session import Session, Step, ToolId
@@ -21,30 +21,35 @@ _DOT = 6.0
 
 def key_of_marks(session: Session) -> object:
     """It changes whenever they do."""
-    project, sheet = session.project, session.sheet
-    own = project.settings, session.place and project.files[session.place.file], sheet.dots, sheet.areas
-    return own, session.place, session.tool, session.template, session.picked.tobytes()
+    project, annotations = session.project, session.annotations
+    own = (
+        project.settings,
+        session.frame_id and project.files[session.frame_id.file],
+        annotations.dots,
+        annotations.areas,
+    )
+    return own, session.frame_id, session.tool, session.template, session.picked.tobytes()
 
 
 def draw_marks(ink: Ink, session: Session, frame: Rect, data_bar: Rect | None) -> None:
-    project, place, settings = session.project, session.place, session.project.settings
-    assert place
-    _draw_limits(ink, project, place, frame, data_bar)
+    project, frame_id, settings = session.project, session.frame_id, session.project.settings
+    assert frame_id
+    _draw_limits(ink, project, frame_id, frame, data_bar)
     if session.step is not Step.TEACH:
         return
     if session.by_dots:
         far = settings.far if settings.fixed_camera else None
         for span, name in ((settings.size, "near " * bool(far)), (far, "far ")):
-            if span and span.file == place.file and session.tool is not ToolId.DOTS:
+            if span and span.file == frame_id.file and session.tool is not ToolId.DOTS:
                 draw_span(ink, span, name)
-        _draw_sheet(ink, session.sheet, session.picked, len(settings.classes))
+        _draw_sheet(ink, session.annotations, session.picked, len(settings.classes))
         return
     for index, drawn in enumerate(settings.templates):
-        if drawn.place == place:
+        if drawn.frame_id == frame_id:
             _draw_template(ink, drawn, settings, index == session.template)
-    if (chosen := session.drawn) and chosen.place in (None, place):
+    if (chosen := session.drawn) and chosen.frame_id in (None, frame_id):
         outline = array_of(chosen.outline)
-        _draw_ranges(ink, outline if chosen.place else outline - outline.mean(0) + frame.ring.mean(0), settings)
+        _draw_ranges(ink, outline if chosen.frame_id else outline - outline.mean(0) + frame.ring.mean(0), settings)
 
 
 def draw_span(ink: Ink, span: SizeLine, name: str = "") -> None:
@@ -54,8 +59,8 @@ def draw_span(ink: Ink, span: SizeLine, name: str = "") -> None:
     ink.label(ends[ends[:, 0].argmax()], f"{name}{figure(span.length, 2)} px", AMBER, (6, -9))
 
 
-def _draw_limits(ink: Ink, project: Project, place: FrameId, frame: Rect, data_bar: Rect | None) -> None:
-    rules = project.rules(place.file)
+def _draw_limits(ink: Ink, project: Project, frame_id: FrameId, frame: Rect, data_bar: Rect | None) -> None:
+    rules = project.rules(frame_id.file)
     if data_bar:
         ink.fill([frame._replace(top=data_bar.top).ring], QColor(0, 0, 0, 60))
         ink.label(np.array([0, data_bar.top]), "Not searched below here")
@@ -69,15 +74,15 @@ def _draw_limits(ink: Ink, project: Project, place: FrameId, frame: Rect, data_b
                 ink.line(ring, colour, closed=True)
 
 
-def _draw_sheet(ink: Ink, sheet: FrameAnnotations, picked: np.ndarray, classes: int) -> None:
-    for area in sheet.areas:
+def _draw_sheet(ink: Ink, annotations: FrameAnnotations, picked: np.ndarray, classes: int) -> None:
+    for area in annotations.areas:
         ring, colour = array_of(area.ring), DONE if area.done else AMBER
         ink.line(ring, colour, closed=True, dashed=not area.done)
         ink.label(ring.min(0), "Done" if area.done else "To dot", colour, (2, 2))
-    points, kinds, boxed = sheet.table[:, :2], sheet.table[:, 2].astype(int), sheet.boxed
+    points, class_ids, boxed = annotations.table[:, :2], annotations.table[:, 2].astype(int), annotations.boxed
     ink.dots(points[~boxed], GREY, _DOT - 1)
-    for kind in np.unique(kinds):
-        ink.dots(points[boxed & (kinds == kind)], colour_of(kind, classes), _DOT)
+    for class_id in np.unique(class_ids):
+        ink.dots(points[boxed & (class_ids == class_id)], colour_of(class_id, classes), _DOT)
     ink.signs(points[picked], 8 * CIRCLE, AMBER, 2)
 
 
@@ -88,7 +93,7 @@ def _draw_template(ink: Ink, drawn: DrawnTemplate, settings: Settings, chosen: b
         if chosen and len(ring) <= _MOST_HANDLES:
             spacing = np.linalg.norm(np.diff(ring, axis=0), axis=1).mean() * ink.zoom
             ink.dots(ring, WHITE, float(np.clip(spacing / 3, 1.5, 5)))
-    ink.label(outline[outline[:, 1].argmin()], settings.classes[drawn.kind], colour, (4, -21))
+    ink.label(outline[outline[:, 1].argmin()], settings.classes[drawn.class_id], colour, (4, -21))
 
 
 def _draw_ranges(ink: Ink, outline: np.ndarray, settings: Settings) -> None:

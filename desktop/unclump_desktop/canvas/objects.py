@@ -12,7 +12,7 @@ from unclump.display import TUPLE_COLOURS, Colour, shades_of
 from unclump_desktop.canvas.ink import BLACK, HAIRLINE, WHITE, Ink
 
 if TYPE_CHECKING:
-    from unclump.project.results import ReviewedFrame
+    from unclump.pipeline.review import ReviewedFrame
 
 RGB_NAMES = (*TUPLE_COLOURS, (255, 130, 200), WHITE)  # of the classes, when there are several
 CIRCLE = np.vstack([DIRECTIONS, DIRECTIONS[:1]])[None]
@@ -23,8 +23,8 @@ _MOST_OUTLINES, _MOST_BOLD = 4000, 400  # on a screen
 _FINEST = 3.0  # screen pixels between vertices
 
 
-def colour_of(kind: int, classes: int) -> Colour:
-    return RGB_NAMES[kind % len(RGB_NAMES)] if classes > 1 else WHITE
+def colour_of(class_id: int, classes: int) -> Colour:
+    return RGB_NAMES[class_id % len(RGB_NAMES)] if classes > 1 else WHITE
 
 
 class ObjectLayer:
@@ -45,8 +45,8 @@ class ObjectLayer:
             if centres:
                 ink.dots(found.centres[near & ~added], WHITE, float(np.clip(self._across * ink.zoom / 14, 2.5, 6)))
             self._draw_digits(ink)
-        for kind in np.unique(found.classes[added]):
-            some, colour = np.flatnonzero(added & (found.classes == kind)), colour_of(kind, self._classes)
+        for class_id in np.unique(found.classes[added]):
+            some, colour = np.flatnonzero(added & (found.classes == class_id)), colour_of(class_id, self._classes)
             self._outline(ink, some, colour, width)
             _mark(ink, found.centres[some], _PLUS, colour)
         _mark(ink, self.outcome.corrected.removed, _CROSS, _RED)
@@ -70,7 +70,7 @@ class ObjectLayer:
 
     def _width(self, ink: Ink) -> float | None:
         """Of the outlines. With none, each object is a point."""
-        scene, device = self.outcome.scene, ink.painter.device()
+        scene, device = self.outcome.field.rect, ink.painter.device()
         screen = np.array([device.width(), device.height()]) / ink.ratio / ink.zoom
         crowd = len(self.found) * np.minimum(screen / scene[2:], 1).prod()
         if crowd > _MOST_OUTLINES or self._across * ink.zoom < _SMALLEST / (3 if crowd < _MOST_BOLD else 1):

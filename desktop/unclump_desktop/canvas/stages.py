@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import cv2
 import numpy as np
@@ -14,7 +14,7 @@ from unclump.display import TUPLE_COLOURS, shades_of
 from unclump.imaging.resampling import rescale_points
 from unclump_desktop.canvas.ink import GREY, HAIRLINE, WHITE, Ink, image_of
 from unclump_desktop.canvas.objects import CIRCLE, runs
-from unclump_desktop.state.session import Explained, Stage
+from unclump_desktop.state.session import STAGES, Stage
 
 if TYPE_CHECKING:
     from unclump.engines.contours.stages import MatchStages
@@ -26,17 +26,17 @@ _MOST_POINTS, _MOST_BOLD = 300_000, 30_000  # of curvelets
 _LETTERED = 1.0  # screen pixels to a working one
 
 
-def draw_stage(ink: Ink, stage: Stage, explained: Explained, found: Detections | None, frame: Rect) -> None:
+def draw_stage(ink: Ink, stage: Stage, explained: Any, found: Detections | None, frame: Rect) -> None:
+    """`explained` is what the detector that has this stage gave."""
     ink.fill([frame.ring], _VEIL)
-    if explained.regions:
-        _draw_regions(ink, stage, explained.regions)
-        if found and stage is Stage.CHOSEN and ink.zoom / explained.regions.scale[0] >= _LETTERED:
-            middles = found.clump_centres[ink.near(found.clump_centres, 30)]
-            sizes = values_at(explained.regions.sizes, rescale_points(middles, explained.regions.scale))
-            for point, size in zip(middles[sizes > 1], sizes[sizes > 1], strict=True):
-                ink.label(point, str(size))
-    elif explained.curvelets and explained.matches is not None:
-        _draw_curvelets(ink, stage, explained.curvelets, explained.matches)
+    if stage in STAGES["outline"]:
+        return _draw_curvelets(ink, stage, explained, explained.matches)
+    _draw_regions(ink, stage, explained)
+    if found and stage is Stage.CHOSEN and ink.zoom / explained.scale[0] >= _LETTERED:
+        middles = found.clump_centres[ink.near(found.clump_centres, 30)]
+        sizes = values_at(explained.sizes, rescale_points(middles, explained.scale))
+        for point, size in zip(middles[sizes > 1], sizes[sizes > 1], strict=True):
+            ink.label(point, str(size))
 
 
 def _draw_regions(ink: Ink, stage: Stage, stages: RegionStages) -> None:

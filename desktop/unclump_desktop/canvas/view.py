@@ -40,12 +40,12 @@ class Canvas(QWidget):
     def pyramid(self) -> Pyramid | None:
         """Another frame of the same file stays until the one that is wanted has been read."""
         session, pyramid = self.session, self.session.pyramid
-        same = pyramid and session.place and pyramid.place.file == session.place.file
-        return pyramid if same and not (session.facts.error or "loading" in session.troubles) else None
+        same = pyramid and session.frame_id and pyramid.frame_id.file == session.frame_id.file
+        return pyramid if same and not (session.file_info.error or "loading" in session.troubles) else None
 
     @property
     def ready(self) -> bool:
-        return bool(self.pyramid and self.pyramid.place == self.session.place)
+        return bool(self.pyramid and self.pyramid.frame_id == self.session.frame_id)
 
     def refresh(self) -> None:
         if self.pyramid:
@@ -105,7 +105,7 @@ class Canvas(QWidget):
             draw_stage(ink, session.stage, session.explained, objects.found if objects else None, pyramid.rect)
 
     def _draw_scale_bar(self, painter: QPainter, pyramid: Pyramid, ratio: float) -> None:
-        pixels, text = scale_bar(_BAR / self.view.zoom, self.session.project.pixel_size(pyramid.place.file))
+        pixels, text = scale_bar(_BAR / self.view.zoom, self.session.project.pixel_size(pyramid.frame_id.file))
         length, words = pixels * self.view.zoom, lettering(text, WHITE, ratio)
         right, bottom = np.minimum(self.view.to_screen(pyramid.rect.ring[2]), [self.width(), self.height()]) - 12
         if pyramid.data_bar:

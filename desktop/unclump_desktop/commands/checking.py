@@ -2,33 +2,29 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from PySide6.QtGui import QKeySequence
 
 from unclump.project import edits
-from unclump.project.ledger import RunState
+from unclump.project.results import RunState
 from unclump.project.values import FrameId
 from unclump_desktop import dialogs
 from unclump_desktop.commands import ENTER
+from unclump_desktop.commands.context import Context
 from unclump_desktop.state.session import Step, ToolId
 from unclump_desktop.state.words import counted
 from unclump_desktop.tools.correcting import correct
-
-if TYPE_CHECKING:
-    from unclump_desktop.window import Window
 
 _DOUBTFUL = 0.1  # the chance that a clump's count is wrong
 _FILLS = 0.22  # of the view
 
 
 class CheckCommands:
-    def __init__(self, window: Window) -> None:
-        self.document, self.session, self.view = window.document, window.document.session, window.view
+    def __init__(self, context: Context) -> None:
+        self.document, self.session, self.view = context.document, context.session, context.view
         self._clumps: set[tuple[FrameId, float, float]] = set()  # the centres of those that have been shown
         self._images: set[FrameId] = set()
-        session, add = self.session, window.commands.add
+        session, add = self.session, context.commands.add
         add(
             "delete",
             "Remove the selection",
@@ -42,7 +38,7 @@ class CheckCommands:
             "Select all",
             self._select_all,
             keys=QKeySequence.StandardKey.SelectAll,
-            when=lambda: session.place,
+            when=lambda: session.frame_id,
         )
         add("next clump", "Next doubtful clump", self._next_clump, "magnify-scan", ["N"], lambda: session.outcome)
         add(
@@ -51,7 +47,7 @@ class CheckCommands:
             self._next_image,
             "image-search-outline",
             ["Shift+N"],
-            lambda: session.place,
+            lambda: session.frame_id,
         )
         add(
             "check",
@@ -64,48 +60,50 @@ class CheckCommands:
         )
         add(
             "release",
-            "Release",
+            "Unlock",
             self._release,
             "lock-open-variant-outline",
             ["U"],
-            lambda: session.sheet.checked,
+            lambda: session.annotations.checked,
             about="Let this image's count change again",
         )
         add(
             "uncorrect",
-            "Drop this image's corrections",
-            lambda: correct(session, "dropping corrections", lambda *_: ()),
-            when=lambda: session.sheet.fixes,
+            "Clear this image's corrections",
+            lambda: correct(session, "clearing corrections", lambda *_: ()),
+            when=lambda: session.annotations.corrections,
         )
         add(
             "pixel size",
             "Type the pixel size…",
-            lambda: dialogs.calibrate(window, session, 1),
-            when=lambda: session.place,
+            lambda: dialogs.calibrate(context.parent, session, 1),
+            when=lambda: session.frame_id,
         )
-        add("uncalibrate", "Use the files' own pixel size", self._uncalibrate, when=lambda: session.place)
+        add("uncalibrate", "Use the files' own pixel size", self._uncalibrate, when=lambda: session.frame_id)
 
     def _delete(self) -> None:
         session, some = self.session, self.session.selection.tolist()
-        if (place := session.place) and session.step is Step.TEACH:
-            session.edit("removing dots", lambda project: edits.without_dots(project, place, session.picked.tolist()))
+        if (frame_id := session.frame_id) and session.step is Step.TEACH:
+            session.edit(
+                "removing dots", lambda project: edits.without_dots(project, frame_id, session.picked.tolist())
+            )
         else:
-            correct(session, "removing objects", lambda own, fixes: own.removing(fixes, some))
+            correct(session, "removing objects", lambda own, corrections: own.removing(corrections, some))
 
     def _select_all(self) -> None:
         session = self.session
         if session.step is Step.TEACH:
-            session.set(picked=np.arange(len(session.sheet.dots) * session.by_dots))
+            session.set(picked=np.arange(len(session.annotations.dots) * session.by_dots))
         elif session.outcome:
             session.set(selection=np.arange(len(session.outcome.found)))
 
     def _next_clump(self) -> None:
         session = self.session
-        if not ((outcome := session.outcome) and (place := session.place)):
+        if not ((outcome := session.outcome) and (frame_id := session.frame_id)):
             return
         found, doubts = outcome.found, outcome.doubts()
         order = np.argsort(-doubts, kind="stable")[: (doubts > _DOUBTFUL).sum()]
-        keys = [(place, x, y) for x, y in found.clump_centres[order].tolist()]
+        keys = [(frame_id, x, y) for x, y in found.clump_centres[order].tolist()]
         if not (left := [n for n, key in enumerate(keys) if key not in self._clumps]):
             self._clumps.clear()
             self.view.fit()
@@ -122,31 +120,37 @@ class CheckCommands:
 
     def _next_image(self) -> None:
         session = self.session
-        doubts = {e.place: e.tally.doubt for e in session.overview.entries if e.state is RunState.DONE and e.tally}
-        if session.place:
-            self._images.add(session.place)
-        if not (left := [place for place in doubts if place not in self._images]):
+        doubts = {
+            e.frame_id: e.statistics.doubt
+            for e in session.overview.statuses
+            if e.state is RunState.DONE and e.statistics
+        }
+        if session.frame_id:
+            self._images.add(session.frame_id)
+        if not (left := [frame_id for frame_id in doubts if frame_id not in self._images]):
             self._images.clear()
             return session.tell(
                 "Run on all first, in Results." if session.overview.waiting else "No more images to look at."
             )
-        session.set(place=max(left, key=doubts.__getitem__), step=Step.CHECK, notice=None)
+        session.set(frame_id=max(left, key=doubts.__getitem__), step=Step.CHECK, notice=None)
         self.view.fit()
 
     def _can_check(self) -> bool:
         """Only what is on show, with every correction in it, may be frozen."""
         session, workers = self.session, self.document.workers
         current = session.outcome and session.fresh and not (workers["reviewing"].job or workers["searching"].job)
-        return bool(session.step is Step.CHECK and current and not session.sheet.checked)
+        return bool(session.step is Step.CHECK and current and not session.annotations.checked)
 
     def _check(self) -> None:
-        if (place := self.session.place) and (outcome := self.session.outcome):
-            self.session.edit("marking as checked", lambda project: project.with_sheet(place, checked=outcome.frozen()))
+        if (frame_id := self.session.frame_id) and (outcome := self.session.outcome):
+            self.session.edit(
+                "marking as checked", lambda project: project.with_annotations(frame_id, checked=outcome.frozen())
+            )
 
     def _release(self) -> None:
-        if place := self.session.place:
-            self.session.edit("releasing", lambda project: project.with_sheet(place, checked=None))
+        if frame_id := self.session.frame_id:
+            self.session.edit("unlocking", lambda project: project.with_annotations(frame_id, checked=None))
 
     def _uncalibrate(self) -> None:
-        if place := self.session.place:
-            self.session.edit("the calibration", lambda project: edits.calibrated(project, place.file, None, True))
+        if frame_id := self.session.frame_id:
+            self.session.edit("the calibration", lambda project: edits.calibrated(project, frame_id.file, None, True))

@@ -2,25 +2,23 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from unclump.version import __version__
 from unclump_desktop import dialogs
-
-if TYPE_CHECKING:
-    from unclump_desktop.window import Window
+from unclump_desktop.commands.context import Context
 
 
-def add_help(window: Window) -> None:
-    commands, session = window.commands, window.document.session
-    commands.add("manual", "Manual", lambda: _show_manual(window), "book-open-outline", ["F1"])
-    commands.add("keys", "Mouse and keys", lambda: dialogs.list_keys(window, commands.actions.values()), keys=["?"])
+def add_help(context: Context) -> None:
+    commands, session = context.commands, context.session
+    commands.add("manual", "Manual", lambda: _show_manual(context), "book-open-outline", ["F1"])
+    commands.add(
+        "keys", "Mouse and keys", lambda: dialogs.list_keys(context.parent, commands.actions.values()), keys=["?"]
+    )
     commands.add("about", "About Unclump", lambda: session.tell(f"This is Unclump {__version__}."))
 
 
-def _show_manual(window: Window) -> None:
+def _show_manual(context: Context) -> None:
     from unclump_desktop.manual import Manual
 
-    manual = window.findChild(Manual) or Manual(window)
+    manual = context.parent.findChild(Manual) or Manual(context.parent)
     manual.show()
     manual.activateWindow()

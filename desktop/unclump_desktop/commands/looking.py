@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
 
+from unclump_desktop.commands.context import Context
 from unclump_desktop.state.preferences import prefer, preferences
 from unclump_desktop.state.session import STAGES, Session
 from unclump_desktop.theme import apply_theme
-
-if TYPE_CHECKING:
-    from unclump_desktop.window import Window
 
 THEMES = {"system": "As the system", "light": "Light", "dark": "Dark"}
 _ZOOM = 1.5
 
 
-def add_looking(window: Window) -> None:
-    session, view, add = window.document.session, window.view, partial(window.commands.add, when=lambda: session.place)
+def add_looking(context: Context) -> None:
+    session, view, add = context.session, context.view, partial(context.commands.add, when=lambda: session.frame_id)
     add("previous", "Previous image", lambda: session.go(-1), "chevron-left", ["A", "PgUp"])
     add("next", "Next image", lambda: session.go(1), "chevron-right", ["D", "PgDown"])
     add("fit", "Fit the image", view.fit, "fit-to-screen-outline", ["F"])
@@ -31,7 +28,7 @@ def add_looking(window: Window) -> None:
 
     add(
         "beside",
-        "The bare image beside it",
+        "Side by side with the original",
         beside,
         "view-split-vertical",
         ["B"],
@@ -42,13 +39,13 @@ def add_looking(window: Window) -> None:
     def dress(theme: str) -> None:
         chosen[0] = theme
         prefer(theme=theme)
-        apply_theme(window)
-        window.refresh()
+        apply_theme(context.parent)
+        context.document.advance()
 
     for theme, text in THEMES.items():
-        window.commands.add(theme, text, partial(dress, theme), checked=partial(lambda own: own in chosen, theme))
+        context.commands.add(theme, text, partial(dress, theme), checked=partial(lambda own: own in chosen, theme))
 
 
 def _turn(session: Session, by: int) -> None:
-    stages = STAGES[session.project.settings.engine]
+    stages = STAGES[session.project.settings.teaching]
     session.set(stage=stages[(stages.index(session.stage) + by) % len(stages)])

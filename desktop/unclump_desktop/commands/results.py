@@ -13,37 +13,36 @@ from PySide6.QtGui import QDesktopServices
 
 import unclump.project
 from unclump.errors import FolderTaken, UnclumpError
+from unclump.io.exports import EXPORTS, OPTIONAL
 from unclump.project.project import Project
 from unclump_desktop import dialogs
+from unclump_desktop.commands.context import Context
 from unclump_desktop.jobs import Job
-from unclump_desktop.state.session import Notice, Step
+from unclump_desktop.state.notices import Notice
+from unclump_desktop.state.session import Step
 from unclump_desktop.state.words import counted, printable
 
 if TYPE_CHECKING:
-    from unclump.pipeline.batch import Row
-    from unclump_desktop.window import Window
+    from unclump.io.exports.results import Row
 
-EXPORTS = {
-    "xlsx": ("Excel workbook", "The counts and the objects, as XLSX"),
-    "overlays": ("Overlay pictures", "Each image with its outlines"),
-    "rois": ("ImageJ ROIs", "A RoiSet for each image"),
-    "geojson": ("QuPath GeoJSON", "The outlines of each image"),
-    "labels": ("Label images", "A TIFF for each image, with a number for each object"),
-    "coco": ("COCO JSON", "All the outlines in one file"),
-}
+EXPORT_BOXES = {name: (EXPORTS[name].title, EXPORTS[name].about) for name in OPTIONAL}
+EXPORT_BOXES["overlays"] = ("Overlay pictures", "Each image with its outlines")
 
 
 class ResultCommands:
-    def __init__(self, window: Window) -> None:
-        self.window, self.document, self.session = window, window.document, window.document.session
+    def __init__(self, context: Context) -> None:
+        self.context, self.document, self.session = context, context.document, context.session
         self.exports = {"xlsx", "overlays"}
         self.out: Path | None = None  # where they were last written
-        add, running = window.commands.add, self.document.user_tasks["running"]
+        add, running = context.commands.add, self.document.user_tasks["running"]
 
         def ready() -> bool:
             project = self.session.project
             return (
-                bool(self.session.place and (project.finder or project.lessons or self.session.sheet.checked))
+                bool(
+                    self.session.frame_id
+                    and (project.detector_key or project.training_key or self.session.annotations.checked)
+                )
                 and not running
             )
 
@@ -76,45 +75,53 @@ class ResultCommands:
         return printable(subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words))
 
     def _run(self) -> None:
-        ledger = self.document.project_file.ledger
-        ledger.forget_failures()
+        results = self.document.project_file.results
+        results.forget_failures()
         self.session.set(step=Step.RESULTS)
 
         def work(project: Project, job: Job) -> None:
-            unclump.project.running.search_all(project, ledger, job.progress)
+            unclump.project.running.search_all(project, results, job.progress)
 
         self.document.run("Counting", work, lambda _: None)
 
     def _choose(self) -> None:
         if out := dialogs.choose_folder(
-            self.window, "Choose a folder for the results", self.out or self.window.files.folder
+            self.context.parent, "Choose a folder for the results", self.out or self.context.folder
         ):
             self._export(out, overwrite=False)
 
     def _export(self, out: Path, overwrite: bool) -> None:
-        ledger, extras, overlays = (
-            self.document.project_file.ledger,
+        results, extras, overlays = (
+            self.document.project_file.results,
             sorted(self.exports - {"overlays"}),
             "overlays" in self.exports,
         )
 
         def work(project: Project, job: Job) -> list[Row]:
-            options = {"exports": extras, "overlays": overlays, "overwrite": overwrite, "progress": job.progress}
-            return unclump.project.running.export(project, ledger, out, True, **options)
+            return unclump.project.running.export_project(
+                project, results, out, extras, overlays, overwrite, job.progress
+            )
 
         def done(rows: list[Row]) -> None:
             self.out, failures = out, [row.error for row in rows if row.error]
+            kept = {row.image for row in rows if row.kept}
             text = (
                 f"Wrote the results in {out}"
+                + f". It keeps the earlier rows of {counted(len(kept), 'image')} that cannot be found" * bool(kept)
                 + f". {counted(len(failures), 'image')} failed: {''.join(failures[:1])}" * bool(failures)
             )
-            self.session.set(notice=Notice(text, bool(failures), "show results"))
+            self.session.set(notice=Notice(text, bool(failures), ("show results",)))
 
         def failed(error: UnclumpError) -> None:
             if not isinstance(error, FolderTaken):
                 self.session.warn(error)
             elif (
-                dialogs.ask(self.window, printable(f"{out} holds other results. Replace them?"), "Keep them", "Replace")
+                dialogs.ask(
+                    self.context.parent,
+                    printable(f"{out} holds {error.contents}. Replace what is there?"),
+                    "Keep it",
+                    "Replace",
+                )
                 == "Replace"
             ):
                 self._export(out, overwrite=True)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtGui import QKeySequence
@@ -11,11 +10,9 @@ from PySide6.QtGui import QKeySequence
 from unclump.project import edits
 from unclump_desktop import dialogs
 from unclump_desktop.commands import ENTER
+from unclump_desktop.commands.context import Context
 from unclump_desktop.state.session import Session, Step, ToolId
 from unclump_desktop.tools.correcting import correct
-
-if TYPE_CHECKING:
-    from unclump_desktop.window import Window
 
 KEYED_CLASSES = 9
 _TOOLS = {
@@ -33,41 +30,46 @@ _TOOLS = {
 }
 
 
-def add_teaching(window: Window) -> None:
-    session, add, key = window.document.session, window.commands.add, QKeySequence.StandardKey
+def add_teaching(context: Context) -> None:
+    session, add, key = context.session, context.commands.add, QKeySequence.StandardKey
     add("undo", "Undo", session.undo, "undo", key.Undo, lambda: session.undos)
     redo = add("redo", "Redo", session.redo, "redo", key.Redo, lambda: session.redos)
     redo.setShortcuts([*{own.toString(): own for own in (*redo.shortcuts(), QKeySequence("Ctrl+Shift+Z"))}.values()])
     for number, step in enumerate(Step, 1):
         go, here = partial(session.set, step=step, notice=None), partial(lambda step: session.step is step, step)
-        add(step.value, step.value, go, keys=[f"Ctrl+{number}"], when=lambda: session.place, checked=here)
+        add(step.value, step.value, go, keys=[f"Ctrl+{number}"], when=lambda: session.frame_id, checked=here)
     for tool, (text, icon, letter, about) in _TOOLS.items():
-        offered = partial(lambda tool: session.place and tool in session.tools, tool)
+        offered = partial(lambda tool: session.frame_id and tool in session.tools, tool)
         held = partial(lambda tool: session.tool is tool, tool)
         add(tool.value, text, partial(session.set, tool=tool, notice=None), icon, [letter], offered, held, about)
-    for engine, text, icon, about in (
+    for teaching, text, icon, about in (
         ("dots", "By dots", "scatter-plot-outline", "For many small, roundish objects: cells, colonies, trees, people"),
         ("outline", "By outline", "shape-polygon-plus", "For objects of one shape, whose hidden parts are completed"),
     ):
-        choose = partial(session.configure, "the way of teaching", engine=engine)
-        chosen = partial(lambda engine: session.project.settings.engine == engine, engine)
-        add(f"by {engine}", text, choose, icon, when=lambda: session.place, checked=chosen, about=about)
-    for kind in range(KEYED_CLASSES):
-        add(f"class {kind}", f"Class {kind + 1}", partial(take_class, session, kind), keys=[str(kind + 1)])
+        choose = partial(session.configure, "the way of teaching", teaching=teaching)
+        chosen = partial(lambda teaching: session.project.settings.teaching == teaching, teaching)
+        add(f"by {teaching}", text, choose, icon, when=lambda: session.frame_id, checked=chosen, about=about)
+    for class_id in range(KEYED_CLASSES):
+        add(
+            f"class {class_id}",
+            f"Class {class_id + 1}",
+            partial(take_class, session, class_id),
+            keys=[str(class_id + 1)],
+        )
 
     def dotting() -> bool:
         return session.step is Step.TEACH and session.by_dots
 
     def open_box() -> bool:
-        return dotting() and not all(area.done for area in session.sheet.areas)
+        return dotting() and not all(area.done for area in session.annotations.areas)
 
     def can_finish() -> bool:
-        return open_box() or (dotting() and bool(session.sheet.dots) and not session.sheet.areas)
+        return open_box() or (dotting() and bool(session.annotations.dots) and not session.annotations.areas)
 
     about = "Put a dot on each object that it has found in the box"
     add(
         "accept",
-        "Take the suggestions",
+        "Accept the suggestions",
         partial(_accept, session),
         "auto-fix",
         ["S"],
@@ -75,7 +77,7 @@ def add_teaching(window: Window) -> None:
         about=about,
     )
     about = "Say that every object in the box has a dot, and learn from it"
-    add("done", "Mark the box as done", partial(_finish, window), "check", ENTER, can_finish, about=about)
+    add("done", "Mark the box as done", partial(_finish, context), "check", ENTER, can_finish, about=about)
     about = "Find more like the selected object, by its outline"
     add(
         "as template",
@@ -90,7 +92,7 @@ def add_teaching(window: Window) -> None:
     add(
         "as dots",
         "Use the matches as dots",
-        partial(_as_dots, window),
+        partial(_as_dots, context),
         "scatter-plot-outline",
         ["Shift+T"],
         lambda: not session.by_dots and session.outcome and len(session.outcome.found),
@@ -98,68 +100,80 @@ def add_teaching(window: Window) -> None:
     )
 
 
-def take_class(session: Session, kind: int) -> None:
+def take_class(session: Session, class_id: int) -> None:
     """For new dots and objects, and for those that are selected. A class is made when it is first used."""
-    place, picked, selection = session.place, session.picked.tolist(), session.selection.tolist()
-    kind = min(kind, len(session.project.settings.classes))
-    session.set(kind=kind)
-    if place and picked and session.step is Step.TEACH:
-        session.edit("the dots' class", lambda project: edits.with_dots_changed(project, place, picked, kind=kind))
+    frame_id, picked, selection = session.frame_id, session.picked.tolist(), session.selection.tolist()
+    class_id = min(class_id, len(session.project.settings.classes))
+    session.set(class_id=class_id)
+    if frame_id and picked and session.step is Step.TEACH:
+        session.edit(
+            "the dots' class", lambda project: edits.with_dots_changed(project, frame_id, picked, class_id=class_id)
+        )
     elif selection and session.step is not Step.TEACH:
-        correct(session, "the objects' class", lambda own, fixes: own.classifying(fixes, selection, kind))
+        correct(
+            session, "the objects' class", lambda own, corrections: own.classifying(corrections, selection, class_id)
+        )
 
 
 def _accept(session: Session) -> None:
-    if (place := session.place) and (outcome := session.outcome):
-        found, diameter = outcome.found, outcome.corrected.usual
-        kinds = (
+    if (frame_id := session.frame_id) and (outcome := session.outcome):
+        found, diameter = outcome.found, outcome.corrected.diameter
+        class_ids = (
             found.classes
-            if len(found.class_names) > 1 and session.project.in_use
-            else np.full(len(found), session.kind)
+            if len(found.class_names) > 1 and session.project.active_model
+            else np.full(len(found), session.class_id)
         )
         session.edit(
-            "taking the suggestions", lambda project: edits.accepted(project, place, found.centres, kinds, diameter)
+            "accepting the suggestions",
+            lambda project: edits.accepted(project, frame_id, found.centres, class_ids, diameter),
         )
 
 
-def _finish(window: Window) -> None:
+def _finish(context: Context) -> None:
     """Dots with no box stand for the part of the image that is in view."""
-    session = window.document.session
-    if not (place := session.place):
+    session = context.session
+    if not (frame_id := session.frame_id):
         return
     boxed, outcome = session.project, session.outcome
-    if not session.sheet.areas:
-        boxed = edits.with_area(boxed, place, window.view.seen.ring)
-    if outcome and (missing := edits.undotted(boxed, place, outcome.found.centres, outcome.corrected.usual)):
+    if not session.annotations.areas:
+        boxed = edits.with_area(boxed, frame_id, context.view.seen.ring)
+    if outcome and (missing := edits.undotted(boxed, frame_id, outcome.found.centres, outcome.corrected.diameter)):
         question = (
             f"About {missing} things that it found in the box have no dot. It will learn to ignore things like them."
         )
-        if dialogs.ask(window, question, "Go on dotting", "Ignore them") != "Ignore them":
+        if dialogs.ask(context.parent, question, "Go on dotting", "Ignore them") != "Ignore them":
             return
-    sheet = boxed.sheet(place)
+    annotations = boxed.annotations(frame_id)
     session.edit(
         "marking a box as done",
-        lambda project: edits.with_areas_done(project.with_sheet(place, areas=sheet.areas), place),
+        lambda project: edits.with_areas_done(project.with_annotations(frame_id, areas=annotations.areas), frame_id),
     )
 
 
 def _as_template(session: Session) -> None:
-    if (place := session.place) and (outcome := session.outcome):
+    if (frame_id := session.frame_id) and (outcome := session.outcome):
         found, index = outcome.found, int(session.selection[0])
         if found.marked("unsized")[index]:
             return session.warn("that object has no outline of its own; choose another")
-        rings, kind = found.outlines.rings(index), int(found.classes[index])
+        rings, class_id = found.outlines.rings(index), int(found.classes[index])
         session.edit(
-            "a template", lambda project: edits.as_template(project, place, rings, kind), step=Step.TEACH, template=-1
+            "a template",
+            lambda project: edits.as_template(project, frame_id, rings, class_id),
+            step=Step.TEACH,
+            template=-1,
         )
 
 
-def _as_dots(window: Window) -> None:
-    session = window.document.session
-    if (place := session.place) and (outcome := session.outcome):
-        found, usual, ring = outcome.found, outcome.corrected.usual, window.view.seen.within(outcome.scene).ring
+def _as_dots(context: Context) -> None:
+    session = context.session
+    if (frame_id := session.frame_id) and (outcome := session.outcome):
+        found, diameter, ring = (
+            outcome.found,
+            outcome.corrected.diameter,
+            context.view.seen.within(outcome.field.rect).ring,
+        )
         session.edit(
             "dots from the matches",
-            lambda p: edits.as_dots(p, place, found.centres, found.classes, usual, ring),
+            lambda p: edits.as_dots(p, frame_id, found.centres, found.classes, diameter, ring),
             step=Step.TEACH,
         )

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from functools import partial
+from itertools import zip_longest
 
 import numpy as np
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QProgressBar, QSizePolicy, QStatusBar
 
+from unclump_desktop.commands.context import Context
 from unclump_desktop.state.advice import advice, notice
 from unclump_desktop.state.session import Session
 from unclump_desktop.state.words import duration, figure, sentence
 from unclump_desktop.warm_up import compiling, warming
 from unclump_desktop.widgets import button, label, push, restyle, row
-
-if TYPE_CHECKING:
-    from unclump_desktop.window import Window
 
 _TASKS = {  # the first of these that is under way is on show
     "running": "",
@@ -27,6 +26,7 @@ _TASKS = {  # the first of these that is under way is on show
     "loading": "Opening",
     "surveying": "Reading the files",
 }
+_MOST_REMEDIES = 2
 _SOON = 150  # milliseconds; work that ends within them is never shown
 
 
@@ -42,13 +42,13 @@ class AdviceBar(QFrame):
 
 
 class NoticeBar(QFrame):
-    def __init__(self, window: Window) -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__()
-        self._session, self._commands, self._remedy = window.document.session, window.commands, ""
-        self.text, self.remedy = label(wrap=True), push("", lambda: self._commands[self._remedy].trigger())
+        self._session, self._commands, self._offered = context.session, context.commands, tuple[str, ...]()
+        self.text, self.remedies = label(wrap=True), [push("", partial(self._take, n)) for n in range(_MOST_REMEDIES)]
         self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self._dismiss = button(window.commands["dismiss"], look="link")
-        layout = row(self.text, self.remedy, self._dismiss)
+        self._dismiss = button(context.commands["dismiss"], look="link")
+        layout = row(self.text, *self.remedies, self._dismiss)
         layout.setContentsMargins(9, 5, 6, 5)
         layout.setStretchFactor(self.text, 1)
         self.setLayout(layout)
@@ -58,21 +58,25 @@ class NoticeBar(QFrame):
         self.setVisible(bool(own := notice(self._session)))
         if own:
             self.text.setText(sentence(own.text))
-            self._remedy = own.remedy
-            self.remedy.setVisible(bool(own.remedy))
-            self.remedy.setText(own.remedy and self._commands[own.remedy].text())
+            self._offered = own.remedies
+            for widget, name in zip_longest(self.remedies, own.remedies):
+                widget.setVisible(bool(name))
+                widget.setText(self._commands[name].text() if name else "")
             self._dismiss.setVisible(own is self._session.notice)
             restyle(self, "alarm" if own.bad else "note")
+
+    def _take(self, number: int) -> None:
+        self._commands[self._offered[number]].trigger()
 
 
 class Status(QStatusBar):
     """The pixel under the pointer, the work under way, and where the project is saved."""
 
-    def __init__(self, window: Window) -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__(sizeGripEnabled=False)
-        self._document, self._bar = window.document, QProgressBar(textVisible=False, maximum=1000)
+        self._document, self._bar = context.document, QProgressBar(textVisible=False, maximum=1000)
         self.readout, self.task, self._saved = label(look="muted"), label(), label(look="muted")
-        self._stop = button(window.commands["stop"], look="link")
+        self._stop = button(context.commands["stop"], look="link")
         self._bar.setFixedWidth(160)
         self.readout.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.setContentsMargins(8, 0, 8, 0)

@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
+import numpy as np
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QToolBar, QToolButton, QWidget
 
 from unclump.project.values import FrameId
 from unclump_desktop import dialogs
-from unclump_desktop.canvas.gestures import Gestures
 from unclump_desktop.canvas.view import Canvas
+from unclump_desktop.commands.context import Context
 from unclump_desktop.panels.banners import AdviceBar, NoticeBar
 from unclump_desktop.panels.display import DisplayButton
 from unclump_desktop.state.session import NOTHING, STAGES, ToolId
 from unclump_desktop.tools import base, correcting, dotting, limiting, measuring, outlining
+from unclump_desktop.tools.gestures import Gestures
 from unclump_desktop.widgets import Choice, column, holding, label, row, show_value, slider
 
-if TYPE_CHECKING:
-    from unclump_desktop.window import Window
-
+Pointed = Callable[[np.ndarray | None], None]  # told where on the image the pointer is
 _TOOLS: dict[ToolId, type[base.Tool]] = {
     ToolId.SIZE: measuring.SizeTool,
     ToolId.FAR: measuring.SizeTool,
@@ -38,21 +38,21 @@ _TOOLS: dict[ToolId, type[base.Tool]] = {
 
 
 class CanvasPanel(QWidget):
-    def __init__(self, window: Window) -> None:
+    def __init__(self, context: Context, pointed: Pointed) -> None:
         super().__init__()
-        self._window, self._session = window, (session := window.document.session)
-        self.canvas, self.twin = Canvas(session, window.view), Canvas(session, window.view, bare=True)
-        self.advice, self.notice, self.display = AdviceBar(session), NoticeBar(window), DisplayButton(session)
+        self._context, self._session = context, (session := context.session)
+        self.canvas, self.twin = Canvas(session, context.view), Canvas(session, context.view, bare=True)
+        self.advice, self.notice, self.display = AdviceBar(session), NoticeBar(context), DisplayButton(session)
         self.stages = Choice([], lambda stage: session.set(stage=stage))
         self.stages.setToolTip("Show a stage of the engine (V)")
         self.stages.setMinimumContentsLength(14)
         self.frames, self._frame = slider(0, 0, self._wind, "Frame"), label(look="muted")
         self._film = holding(row(self.frames, self._frame, margin=6))
-        self._tool, self._held = base.Tool(window.document, FrameId(0)), tuple[object, ...]()
+        self._tool, self._held = base.Tool(context.document, FrameId(0)), tuple[object, ...]()
         self._gestures = [Gestures(canvas, lambda: self._tool) for canvas in (self.canvas, self.twin)]
         for canvas, gestures in zip((self.canvas, self.twin), self._gestures, strict=True):
-            canvas.addActions([window.commands["done"], window.commands["check"]])
-            gestures.pointed.connect(window.status.point)
+            canvas.addActions([context.commands["done"], context.commands["check"]])
+            gestures.pointed.connect(pointed)
             gestures.escaped.connect(self._escape)
         self._pair = holding(row(self.twin, self.canvas, spacing=2))
         self.notice.setParent(self._pair)  # over the image, which must not jump under the pointer
@@ -63,10 +63,10 @@ class CanvasPanel(QWidget):
     def refresh(self) -> None:
         session = self._session
         for tool in ToolId:
-            self._window.commands[tool.value].setVisible(tool in session.tools)
-        if (session.tool, session.place, session.step) != self._held:
+            self._context.commands[tool.value].setVisible(tool in session.tools)
+        if (session.tool, session.frame_id, session.step) != self._held:
             self._take_up()
-        self.stages.offer([(stage, stage.value) for stage in STAGES[session.project.settings.engine]])
+        self.stages.offer([(stage, stage.value) for stage in STAGES[session.project.settings.teaching]])
         self.stages.show_value(session.stage)
         self.twin.setVisible(session.display.beside)
         for part in (self.canvas, self.twin, self.advice, self.notice, self.display):
@@ -78,7 +78,7 @@ class CanvasPanel(QWidget):
         self._place_notice()
 
     def _toolbar(self) -> QToolBar:
-        bar, commands, gap = QToolBar(iconSize=QSize(20, 20)), self._window.commands, QWidget()
+        bar, commands, gap = QToolBar(iconSize=QSize(20, 20)), self._context.commands, QWidget()
         for tool in _TOOLS:
             bar.addAction(action := commands[tool.value])
             if isinstance(widget := bar.widgetForAction(action), QToolButton):
@@ -93,12 +93,12 @@ class CanvasPanel(QWidget):
         return bar
 
     def _take_up(self) -> None:
-        session, window = self._session, self._window
-        self._held = session.tool, session.place, session.step
-        self._tool = _TOOLS[session.tool](window.document, session.place or FrameId(0))
+        session, context = self._session, self._context
+        self._held = session.tool, session.frame_id, session.step
+        self._tool = _TOOLS[session.tool](context.document, session.frame_id or FrameId(0))
         if isinstance(self._tool, measuring.CalibrateTool):
-            self._tool.ask = partial(dialogs.calibrate, window, session)
-        window.document.workers["tracing"].drop()
+            self._tool.ask = partial(dialogs.calibrate, context.parent, session)
+        context.document.workers["tracing"].drop()
         for gestures in self._gestures:
             gestures.interrupt()
 
@@ -112,20 +112,20 @@ class CanvasPanel(QWidget):
         self.notice.raise_()
 
     def _show_frame(self) -> None:
-        place, pyramid = self._session.place, self._session.pyramid
-        frames = self._session.project.frames(place.file) if place else 1
+        frame_id, pyramid = self._session.frame_id, self._session.pyramid
+        frames = self._session.project.frames(frame_id.file) if frame_id else 1
         self._film.setVisible(frames > 1)
-        if place and frames > 1:
+        if frame_id and frames > 1:
             self.frames.blockSignals(True)
             self.frames.setMaximum(frames - 1)
             self.frames.blockSignals(False)
-            show_value(self.frames, place.frame)
+            show_value(self.frames, frame_id.frame)
             time = f", {pyramid.seconds:.2f} s" if pyramid and pyramid.seconds is not None else ""
             self._frame.setMinimumWidth(
                 self._frame.fontMetrics().horizontalAdvance(f"Frame {frames} to {frames}, 000.00 s")
             )
-            self._frame.setText(f"Frame {place.frame} of 0\N{EN DASH}{frames - 1}{time}")
+            self._frame.setText(f"Frame {frame_id.frame} of 0\N{EN DASH}{frames - 1}{time}")
 
     def _wind(self, frame: int) -> None:
-        if place := self._session.place:
-            self._session.set(place=place._replace(frame=frame))
+        if frame_id := self._session.frame_id:
+            self._session.set(frame_id=frame_id._replace(frame=frame))

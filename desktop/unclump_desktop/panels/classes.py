@@ -26,7 +26,7 @@ class Line(NamedTuple):
     name: str
     colour: Colour
     digit: int
-    tally: str = ""
+    statistics: str = ""
     ticked: bool | None = None
 
 
@@ -92,11 +92,11 @@ class ClassList(_Names):
         session, names = self.session, self.session.project.settings.classes
         counts = session.outcome.found.counts if session.outcome else {}
         lines = [
-            Line(name, colour_of(kind, len(names)), kind + 1, f"{counts[name]:,}" if name in counts else "")
-            for kind, name in enumerate(names)
+            Line(name, colour_of(class_id, len(names)), class_id + 1, f"{counts[name]:,}" if name in counts else "")
+            for class_id, name in enumerate(names)
         ]
         self.show_lines(
-            lines + [Line("another class", GREY, len(names) + 1)] * (len(names) < MAX_CLASSES), session.kind
+            lines + [Line("another class", GREY, len(names) + 1)] * (len(names) < MAX_CLASSES), session.class_id
         )
 
     def chosen(self, index: int) -> None:
@@ -114,14 +114,18 @@ class TemplateList(_Names):
         session, settings = self.session, self.session.project.settings
         counts, lines = session.outcome.found.counts if session.outcome else {}, []
         for drawn in settings.templates:
-            name, colour = settings.classes[drawn.kind], colour_of(drawn.kind, len(settings.classes))
-            lines.append(Line(name, colour, drawn.kind + 1, f"{counts[name]:,}" if name in counts else "", drawn.used))
+            name, colour = settings.classes[drawn.class_id], colour_of(drawn.class_id, len(settings.classes))
+            lines.append(
+                Line(name, colour, drawn.class_id + 1, f"{counts[name]:,}" if name in counts else "", drawn.used)
+            )
         self.show_lines(lines, session.template)
         self.setVisible(bool(lines))
 
     def chosen(self, index: int) -> None:
-        session, place = self.session, self.session.project.settings.templates[index].place
-        session.set(template=index, place=place if place and session.project.holds(place) else session.place)
+        session, frame_id = self.session, self.session.project.settings.templates[index].frame_id
+        session.set(
+            template=index, frame_id=frame_id if frame_id and session.project.holds(frame_id) else session.frame_id
+        )
 
     def renamed(self, index: int, name: str) -> None:
         self.session.edit("a template's name", lambda project: edits.with_template_named(project, index, name))
@@ -133,7 +137,7 @@ class TemplateList(_Names):
 def _fill(item: QTreeWidgetItem, line: Line) -> None:
     item.setFlags(_Flag.ItemIsEnabled | _Flag.ItemIsSelectable | _Flag.ItemIsEditable | _Flag.ItemIsUserCheckable)
     item.setText(0, line.name)
-    item.setText(1, line.tally)
+    item.setText(1, line.statistics)
     item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
     item.setIcon(0, _badge(line))
     item.setSizeHint(0, QSize(0, _HEIGHT))

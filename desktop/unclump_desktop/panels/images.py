@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QPoint, QRect, QSize, Qt
@@ -15,18 +15,17 @@ from unclump.errors import UnclumpError
 from unclump.images.image import Image
 from unclump.imaging.resampling import read_resized
 from unclump.project.images import ImageCache
-from unclump.project.ledger import RunState
+from unclump.project.results import RunState
 from unclump.project.values import FrameId
 from unclump_desktop.canvas.ink import image_of
+from unclump_desktop.commands.context import Context
+from unclump_desktop.commands.files import remove_files
 from unclump_desktop.jobs import Job
 from unclump_desktop.state.overview import FileStatus
 from unclump_desktop.state.session import Session
 from unclump_desktop.state.words import printable, sentence
 from unclump_desktop.theme import colour, icon
 from unclump_desktop.widgets import tip
-
-if TYPE_CHECKING:
-    from unclump_desktop.window import Window
 
 Index = QModelIndex | QPersistentModelIndex
 _LOOKS = {
@@ -57,8 +56,10 @@ class _Files(QAbstractListModel):
         if role == Qt.ItemDataRole.DisplayRole:
             return session.overview.names.get(file) or printable(session.project.path(file).name)
         if role == Qt.ItemDataRole.ToolTipRole:
-            entry = session.overview.entry(FrameId(file))
-            return tip(sentence(entry.error) if entry and entry.error else printable(str(session.project.path(file))))
+            status = session.overview.status(FrameId(file))
+            return tip(
+                sentence(status.error) if status and status.error else printable(str(session.project.path(file)))
+            )
         return None
 
 
@@ -78,9 +79,9 @@ class _Painter(QStyledItemDelegate):
         )
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(option.rect, colour("tint"))
-        square, facts = QRect(area.topLeft(), QSize(_SIDE, _SIDE)), session.project.about(file)
+        square, file_info = QRect(area.topLeft(), QSize(_SIDE, _SIDE)), session.project.info(file)
         painter.fillRect(square, colour("stage"))
-        if thumbnail := self._list.thumbnails.get(facts.sha256):
+        if thumbnail := self._list.thumbnails.get(file_info.sha256):
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawPixmap(square, thumbnail)
         top = area.adjusted(_SIDE + 8, 2, 0, -_SIDE // 2)
@@ -88,23 +89,23 @@ class _Painter(QStyledItemDelegate):
         painter.setPen(colour("text"))
         name = option.fontMetrics.elidedText(index.data() or "", Qt.TextElideMode.ElideLeft, top.width())
         painter.drawText(top, _Align.AlignVCenter, name)
-        painter.drawText(bottom, _Align.AlignVCenter | _Align.AlignRight, brief.tally)
-        if facts.changed and brief.state is not RunState.FAILED:
+        painter.drawText(bottom, _Align.AlignVCenter | _Align.AlignRight, brief.statistics)
+        if (file_info.changed or file in session.project.outdated_files) and brief.state is not RunState.FAILED:
             words, glyph, ink = "changed", "alert", "doubt"
         else:
             words = brief.state.value
         icon(f"mdi6.{glyph}", ink).paint(painter, QRect(bottom.left(), bottom.center().y() - 7, 15, 15))
-        room = bottom.width() - 25 - option.fontMetrics.horizontalAdvance(brief.tally)
+        room = bottom.width() - 25 - option.fontMetrics.horizontalAdvance(brief.statistics)
         painter.setPen(colour(ink if ink != "accent" else "muted"))
         if option.fontMetrics.horizontalAdvance(words) <= room:
             painter.drawText(bottom.adjusted(19, 0, 0, 0), _Align.AlignVCenter, words)
 
 
 class ImageList(QListView):
-    def __init__(self, window: Window) -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__(uniformItemSizes=True)
         self.setAccessibleName("Images")
-        self._window, self.session, self._image_cache = window, window.document.session, ImageCache()
+        self._context, self.session, self._image_cache = context, context.session, ImageCache()
         self.rows, self.thumbnails = _Files(self, self.session), dict[str, QPixmap | None]()
         self.setModel(self.rows)
         self.setItemDelegate(_Painter(self))
@@ -117,13 +118,13 @@ class ImageList(QListView):
         self._following = False
 
     def refresh(self) -> None:
-        files, place, self._following = self.session.project.listed, self.session.place, True
+        files, frame_id, self._following = self.session.project.listed, self.session.frame_id, True
         if files != self.rows.files:
             self.rows.beginResetModel()
             self.rows.files = files
             self.rows.endResetModel()
-        if place and not (self.currentIndex().isValid() and files[self.currentIndex().row()] == place.file):
-            index = self.rows.index(files.index(place.file))
+        if frame_id and not (self.currentIndex().isValid() and files[self.currentIndex().row()] == frame_id.file):
+            index = self.rows.index(files.index(frame_id.file))
             self.selectionModel().setCurrentIndex(index, self.selectionModel().SelectionFlag.ClearAndSelect)
         self._following = False
         self._sketch()
@@ -135,26 +136,26 @@ class ImageList(QListView):
 
     def _chosen(self, index: QModelIndex) -> None:
         if index.isValid() and not self._following:
-            self.session.set(place=FrameId(self.rows.files[index.row()]), notice=None)
+            self.session.set(frame_id=FrameId(self.rows.files[index.row()]), notice=None)
 
     def _offer(self, at: QPoint) -> None:
         menu, files = QMenu(self), [self.rows.files[index.row()] for index in self.selectedIndexes()]
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addAction("Take off the list", lambda: self._window.files.remove(files))
-        menu.addActions([self._window.commands[name] for name in ("open", "folder", "relink")])
+        menu.addAction("Remove from the list", lambda: remove_files(self.session, files))
+        menu.addActions([self._context.commands[name] for name in ("open", "folder", "relink")])
         menu.popup(self.viewport().mapToGlobal(at))
 
     def _sketch(self) -> None:
         """Make the next thumbnail that is in view, unless the user is waiting for something."""
-        project, workers = self.session.project, self._window.document.workers
+        project, workers = self.session.project, self._context.document.workers
         if any(workers[name].job for name in ("sketching", "loading", "searching")):
             return
         first = max(self.indexAt(QPoint(1, 1)).row(), 0)
         in_view = (n for n in self.rows.files[first : first + self.height() // _SIDE + 1] if n in project.files)
-        bare = (n for n in in_view if project.about(n).sha256 and project.about(n).sha256 not in self.thumbnails)
+        bare = (n for n in in_view if project.info(n).sha256 and project.info(n).sha256 not in self.thumbnails)
         if (file := next(bare, None)) is None:
             return
-        whole, key = project.unread, project.about(file).sha256
+        whole, key = project.displayed, project.info(file).sha256
 
         def work(job: Job) -> np.ndarray:
             return _thumbnail(self._image_cache.image(whole, FrameId(file), job.progress))
@@ -174,4 +175,6 @@ def _thumbnail(image: Image) -> np.ndarray:
     side = min(image.width, image.height)
     left, top = (image.width - side) // 2, (image.height - side) // 2
     pixels = read_resized(image.cut(Rect(left, top, left + side, top + side)), 2 * _SIDE, 2 * _SIDE)
-    return to_rgb(pixels, (0.0, 255.0) if image.dtype == np.uint8 else display_levels(Image.from_array(pixels)))
+    return to_rgb(
+        pixels, (0.0, 255.0) if image.dtype == np.uint8 else display_levels(Image.from_array(pixels, channel_axis=-1))
+    )

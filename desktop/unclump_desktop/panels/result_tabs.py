@@ -9,23 +9,23 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTabWidget, QWidget
 
+from unclump_desktop.commands.context import Context
 from unclump_desktop.panels.tables import TableView
 from unclump_desktop.state.overview import Sizes, Table, table_of
 from unclump_desktop.theme import decorate
 from unclump_desktop.widgets import W, column, push
 
 if TYPE_CHECKING:
-    from unclump.project.results import ReviewedFrame
+    from unclump.pipeline.review import ReviewedFrame
     from unclump_desktop.panels.charts import CountChart, SizeChart
-    from unclump_desktop.window import Window
 
 _EMPTY: Table = {}
 
 
 class ResultTabs(QTabWidget):
-    def __init__(self, window: Window) -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__()
-        self._session, self._view = window.document.session, window.view
+        self._session, self._view = context.session, context.view
         self.images, self.objects = TableView("Images", self._choose_images), TableView("Objects", self._choose_objects)
         self._sizes, self._counts = QWidget(), QWidget()
         self._objects: tuple[ReviewedFrame | None, Table] = None, _EMPTY
@@ -61,7 +61,7 @@ class ResultTabs(QTabWidget):
     def refresh(self) -> None:
         session, overview, shown = self._session, self._session.overview, self.currentWidget()
         self.copy.setVisible(isinstance(shown, TableView))
-        row = overview.row(session.place)
+        row = overview.row(session.frame_id)
         if shown is self.images:
             rows = self._rows if row is not None and row in self._rows else np.array([] if row is None else [row], int)
             self.images.show_table(overview.table, rows)
@@ -75,7 +75,7 @@ class ResultTabs(QTabWidget):
             self.sizes.show_sizes(overview.sizes)
         else:
             if self._own[0] != (key := (overview, row, unit := session.project.settings.unit)):
-                self._own = key, Sizes.of([] if row is None else [overview.entries[row]], unit)
+                self._own = key, Sizes.of([] if row is None else [overview.statuses[row]], unit)
             self.sizes.show_sizes(self._own[1])
 
     def _copy(self) -> None:
@@ -84,8 +84,8 @@ class ResultTabs(QTabWidget):
 
     def _choose_images(self, rows: np.ndarray) -> None:
         self._rows, overview = rows, self._session.overview
-        if len(rows) and overview.row(self._session.place) not in rows.tolist():
-            self._session.set(place=overview.entries[rows[0]].place, notice=None)
+        if len(rows) and overview.row(self._session.frame_id) not in rows.tolist():
+            self._session.set(frame_id=overview.statuses[rows[0]].frame_id, notice=None)
 
     def _choose_objects(self, rows: np.ndarray) -> None:
         if len(rows) == 1 and (outcome := self._session.outcome):

@@ -3,27 +3,26 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from unclump_desktop.commands.results import EXPORTS
+from unclump_desktop.commands.context import Context
+from unclump_desktop.commands.results import EXPORT_BOXES, ResultCommands
 from unclump_desktop.dialogs import UNITS
 from unclump_desktop.widgets import Choice, Part, button, check, column, heading, label, push, row
 
-if TYPE_CHECKING:
-    from unclump_desktop.window import Window
-
 
 class ResultsPanel(QWidget):
-    def __init__(self, window: Window) -> None:
+    def __init__(self, context: Context, results: ResultCommands) -> None:
         super().__init__()
-        self._session, self._results, commands = window.document.session, window.results, window.commands
+        self._session, self._results, commands = context.session, results, context.commands
         self.total, self.command = label(wrap=True), label(look="muted", wrap=True)
         self._run, self._stop = button(commands["run"], look="primary"), button(commands["stop"])
         self._export = button(commands["export"], look="primary")
-        self.exports = {name: check(text, partial(self._tick, name), about) for name, (text, about) in EXPORTS.items()}
+        self.exports = {
+            name: check(text, partial(self._tick, name), about) for name, (text, about) in EXPORT_BOXES.items()
+        }
         self.unit = Choice(UNITS, lambda unit: self._session.configure("the unit", unit=unit))
         self._copy = push("Copy the command", lambda: QGuiApplication.clipboard().setText(self._results.command))
         self._name = button(commands["save"], "Save the project…")

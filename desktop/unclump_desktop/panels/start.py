@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QFrame, QSizePolicy, QToolButton, QWidget
 
 from unclump.project.file import unnamed_projects
+from unclump.project.project import Project
+from unclump_desktop.commands.context import Context
 from unclump_desktop.panels.banners import NoticeBar
 from unclump_desktop.state.examples import EXAMPLES, ExampleProject
 from unclump_desktop.state.preferences import preferences
@@ -18,16 +20,16 @@ from unclump_desktop.state.words import printable
 from unclump_desktop.theme import decorate
 from unclump_desktop.widgets import Part, button, column, dressed, heading, holding, label, push, row, tip
 
-if TYPE_CHECKING:
-    from unclump_desktop.window import Window
-
 _WIDTH, _MOST_LINKS = 720, 6
 
 
 class StartScreen(QWidget):
-    def __init__(self, window: Window) -> None:
+    def __init__(
+        self, context: Context, open_files: Callable[[list[Path]], None], show: Callable[[Project], None]
+    ) -> None:
         super().__init__()
-        self._window, self.notice, commands = window, NoticeBar(window), window.commands
+        self._open, self._show = open_files, show
+        self._context, self.notice, commands = context, NoticeBar(context), context.commands
         openers = button(commands["open"], look="primary"), button(commands["folder"]), button(commands["project"])
         drop = dressed(QFrame(), look="drop")
         invitation = row(None, label("Drop images, folders or videos here", "figure"), None)
@@ -46,9 +48,8 @@ class StartScreen(QWidget):
         card.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
         card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         decorate(card, example.icon, "accent")
-        window = self._window
         card.clicked.connect(
-            lambda: window.document.file("Making the example", lambda *_: example.make(), window.replace)
+            lambda: self._context.document.file("Making the example", lambda *_: example.make(), self._show)
         )
         return card
 
@@ -62,7 +63,7 @@ class StartScreen(QWidget):
         for title, links, icon in (("Not yet saved", lost, "backup-restore"), ("Recent projects", recent, "history")):
             buttons = []
             for text, path in links[:_MOST_LINKS]:
-                buttons.append(push(printable(text), partial(self._window.files.open, [path]), "link"))
+                buttons.append(push(printable(text), partial(self._open, [path]), "link"))
                 buttons[-1].setToolTip(tip(printable(str(path))))
                 buttons[-1].setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
                 decorate(buttons[-1], f"mdi6.{icon}", "accent")

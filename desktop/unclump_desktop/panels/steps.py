@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QFrame, QScrollArea, QTabBar, QWidget
 
+from unclump_desktop.commands.context import Context
+from unclump_desktop.commands.results import ResultCommands
 from unclump_desktop.panels.checking import CheckPanel
 from unclump_desktop.panels.results import ResultsPanel
 from unclump_desktop.panels.teaching import TeachPanel
@@ -14,22 +14,19 @@ from unclump_desktop.state.advice import headline
 from unclump_desktop.state.session import Step
 from unclump_desktop.widgets import BY_TAB, column, dressed, holding, label
 
-if TYPE_CHECKING:
-    from unclump_desktop.window import Window
-
 _STEPS = list(Step)
 
 
 class StepsPanel(QWidget):
-    def __init__(self, window: Window) -> None:
+    def __init__(self, context: Context, results: ResultCommands) -> None:
         super().__init__()
-        self._session, self.tabs = window.document.session, dressed(QTabBar(drawBase=False), focusPolicy=BY_TAB)
+        self._session, self.tabs = context.session, dressed(QTabBar(drawBase=False), focusPolicy=BY_TAB)
         for number, step in enumerate(Step):
             self.tabs.addTab(f"{number + 1}  {step.value}")
-            self.tabs.setTabToolTip(number, window.commands[step.value].toolTip())
-        self.tabs.currentChanged.connect(lambda index: window.commands[_STEPS[index].value].trigger())
+            self.tabs.setTabToolTip(number, context.commands[step.value].toolTip())
+        self.tabs.currentChanged.connect(lambda index: context.commands[_STEPS[index].value].trigger())
         self.count, self.detail = label(look="figure"), label(look="muted", wrap=True)
-        self.teach, self.check, self.results = TeachPanel(window), CheckPanel(window), ResultsPanel(window)
+        self.teach, self.check, self.results = TeachPanel(context), CheckPanel(context), ResultsPanel(context, results)
         scroll = dressed(QScrollArea(widgetResizable=True), focusPolicy=Qt.FocusPolicy.NoFocus)
         scroll.setFrameShape(QFrame.Shape.NoFrame)
         scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

@@ -18,7 +18,7 @@ from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
 from unclump.io.tables.writing import for_pasting
-from unclump.project.ledger import RunState
+from unclump.project.results import RunState
 from unclump_desktop.state.overview import Table
 from unclump_desktop.state.words import column_title, figure
 from unclump_desktop.widgets import dressed

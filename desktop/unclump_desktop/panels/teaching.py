@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtWidgets import QWidget
 
 from unclump.project import edits
 from unclump_desktop.commands import Commands
+from unclump_desktop.commands.context import Context
 from unclump_desktop.panels.classes import ClassList, TemplateList
 from unclump_desktop.state.advice import model_summary
 from unclump_desktop.state.session import Session
 from unclump_desktop.widgets import button, check, column, heading, label, push, row, show_value, slider, spin
 
-if TYPE_CHECKING:
-    from unclump_desktop.window import Window
-
 _SCALES, _ANGLES, _ANY_ANGLE = (0.7, 1.4), (-30.0, 30.0), (-180.0, 180.0)
 
 
 class TeachPanel(QWidget):
-    def __init__(self, window: Window) -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__()
-        self._session, commands = window.document.session, window.commands
+        self._session, commands = context.session, context.commands
         self.dots, self.outline = DotsPanel(self._session, commands), OutlinePanel(self._session, commands)
         engines = row(button(commands["by dots"]), button(commands["by outline"]))
         self.setLayout(column(engines, self.dots, self.outline, None))
@@ -64,9 +60,9 @@ class OutlinePanel(QWidget):
         super().__init__()
         self._session, self.templates = session, TemplateList(session)
         self._none, self._remove = label("None yet. Outline one object.", "muted"), push("Remove", self._drop)
-        self.score, self._score = slider(5, 99, self._cut, "Least score"), label()
+        self.score, self._score = slider(5, 99, self._cut, "Minimum score"), label()
         self.score.setToolTip("Lower it to see weaker matches too")
-        self.sized, self.turned = (check(text, lambda _: self._limit()) for text in ("Size", "Turn"))
+        self.sized, self.turned = (check(text, lambda _: self._limit()) for text in ("Scale", "Rotation"))
         self.scales = [spin(2, 5000, "%", self._limit) for _ in range(2)]
         self.angles = [spin(-180, 180, "°", self._limit) for _ in range(2)]
         self.mirror = check("Find mirror images too", lambda on: session.configure("mirroring", mirror=on))
@@ -79,7 +75,7 @@ class OutlinePanel(QWidget):
             row(box, None, low, "to", high)
             for box, (low, high) in ((self.sized, self.scales), (self.turned, self.angles))
         )
-        score = heading("Least score"), row(self.score, self._score)
+        score = heading("Minimum score"), row(self.score, self._score)
         self.setLayout(
             column(
                 heading("Templates"),
@@ -88,7 +84,7 @@ class OutlinePanel(QWidget):
                 heading("Limit the matches"),
                 *limits,
                 self.mirror,
-                heading("Teach the dots"),
+                heading("Switch to dots"),
                 button(commands["as dots"]),
             )
         )
@@ -117,7 +113,7 @@ class OutlinePanel(QWidget):
         )
 
     def _cut(self, percent: int) -> None:
-        self._session.configure("the least score", merge=True, min_score=percent / 100)
+        self._session.configure("the minimum score", merge=True, min_score=percent / 100)
 
     def _limit(self) -> None:
         scale = tuple(sorted(own.value() / 100 for own in self.scales)) if self.sized.isChecked() else None

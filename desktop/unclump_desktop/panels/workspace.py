@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter
 
-from unclump_desktop.panels.canvas import CanvasPanel
+from unclump_desktop.commands.context import Context
+from unclump_desktop.commands.results import ResultCommands
+from unclump_desktop.panels.canvas import CanvasPanel, Pointed
 from unclump_desktop.panels.images import ImageList
 from unclump_desktop.panels.result_tabs import ResultTabs
 from unclump_desktop.panels.steps import StepsPanel
 from unclump_desktop.state.session import Step
 
-if TYPE_CHECKING:
-    from unclump_desktop.window import Window
-
 
 class Workspace(QSplitter):
-    def __init__(self, window: Window) -> None:
+    def __init__(self, context: Context, results: ResultCommands, pointed: Pointed) -> None:
         super().__init__(handleWidth=1, childrenCollapsible=False)
-        self._session, self.result_tabs = window.document.session, ResultTabs(window)
-        self.images, self.stage, self.steps = ImageList(window), CanvasPanel(window), StepsPanel(window)
+        self._session, self.result_tabs = context.session, ResultTabs(context)
+        self.images, self.stage, self.steps = (
+            ImageList(context),
+            CanvasPanel(context, pointed),
+            StepsPanel(context, results),
+        )
         middle = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
         middle.addWidget(self.stage)
         middle.addWidget(self.result_tabs)

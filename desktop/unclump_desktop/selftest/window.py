@@ -41,7 +41,7 @@ def _window(folder: Path) -> None:
     application, window, path = Application(), Window(), folder / f"coins{SUFFIX}"
     try:
         window.show()
-        window.replace(EXAMPLES[1].make())
+        window.replace(next(one for one in EXAMPLES if one.title == "Coins").make())
         _shows_the_coins(window)
         window.commands["run"].trigger()
         result_tabs = window.prepare().result_tabs

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from unclump.project.ledger import RunState
-from unclump_desktop.state.session import Notice, Session, Stage, Step, ToolId
-from unclump_desktop.state.words import counted, figure, remedy_for, unit_name
+from unclump.errors import MarksOutdated
+from unclump.project.results import RunState
+from unclump_desktop.state.notices import Notice
+from unclump_desktop.state.session import Session, Stage, Step, ToolId
+from unclump_desktop.state.words import counted, figure, unit_name
 
 _BY_TOOL = {
     ToolId.FAR: "Drag across one far object, as you did across the near one.",
@@ -35,9 +37,9 @@ def advice(session: Session) -> str:
         return _dotting(session) if session.by_dots else _outlining(session)
     if session.tool in _BY_TOOL:
         return _BY_TOOL[session.tool]
-    if session.sheet.checked and session.step is Step.CHECK:
+    if session.annotations.checked and session.step is Step.CHECK:
         return "This image is checked, and frozen. Shift+N goes to the next doubtful one."
-    if not (session.project.finder or session.sheet.checked):
+    if not (session.project.detector_key or session.annotations.checked):
         return "There is nothing to count with yet. Go to Teach first."
     if session.step is Step.RESULTS and not (session.overview.waiting or session.overview.complete):
         return "Some images failed. Choose one in the list to see why."
@@ -53,26 +55,29 @@ def advice(session: Session) -> str:
 
 
 def notice(session: Session) -> Notice | None:
-    """What is most pressing."""
-    project, facts, troubles = session.project, session.facts, session.troubles
+    """The most pressing thing that is wrong."""
+    project, frame_id, info, troubles = session.project, session.frame_id, session.file_info, session.troubles
     if trouble := troubles.get("saving"):
-        return Notice(f"Your work is not being saved: {trouble}", True, "save as")
+        return Notice(f"Your work is not being saved: {trouble}", True, ("save as",))
     if session.notice:
         return session.notice
-    if facts.missing:
-        return Notice(facts.error, True, "relink")
-    entry = session.overview.entry(session.place)
-    failure = entry.error if entry and entry.state is RunState.FAILED else ""
-    if error := facts.error or troubles.get("loading", "") or failure:
-        return Notice(error, True, remedy_for(error))
-    if error := troubles.get("learning", ""):
-        return Notice(f"It could not learn: {error}", True, remedy_for(error))
+    if frame_id and info.missing:
+        path = project.path(frame_id.file)
+        return Notice(f"{path.name} is no longer in {path.parent}", True, ("relink",))
+    if frame_id and frame_id.file in project.outdated_files:
+        text = "This image has changed on the disk, so its marks are set aside. See whether they still fit it"
+        return Notice.of(MarksOutdated(text))
+    status = session.overview.status(frame_id)
+    if error := info.error or troubles.get("loading") or (status.error if status else None):
+        return Notice.of(error)
+    if trouble := troubles.get("learning"):
+        return Notice.of(trouble, "It could not learn: ")
     if troubles:
-        return Notice(next(iter(troubles.values())), True)
-    if facts.changed:
-        return Notice("This image has changed on the disk. See that your marks still fit it", True, "accept change")
+        return Notice.of(next(iter(troubles.values())))
+    if info.changed:
+        return Notice("This image has changed on the disk. See that your marks still fit it", True, ("keep marks",))
     if lost := len(project.missing):
-        return Notice(f"{counted(lost, 'image')} cannot be found", True, "relink")
+        return Notice(f"{counted(lost, 'image')} cannot be found", True, ("relink",))
     if session.outcome and session.fresh and session.outcome.found.flag:
         return Notice(f"Look at this count with care: {session.outcome.found.flag}", True)
     return None
@@ -80,11 +85,11 @@ def notice(session: Session) -> Notice | None:
 
 def headline(session: Session) -> tuple[str, str]:
     """The count of the image on show, and what kind of count it is."""
-    outcome, entry = session.outcome, session.overview.entry(session.place)
+    outcome, status = session.outcome, session.overview.status(session.frame_id)
     if not outcome:
-        if entry and entry.state is RunState.FAILED:
+        if status and status.state is RunState.FAILED:
             return "No count", "This image failed."
-        return ("Counting…", " ") if session.project.finder else ("No count yet", "Teach it what to look for.")
+        return ("Counting…", " ") if session.project.detector_key else ("No count yet", "Teach it what to look for.")
     count, summary, unit = (
         counted(len(outcome.found), "object"),
         outcome.measured.summary,
@@ -96,7 +101,7 @@ def headline(session: Session) -> tuple[str, str]:
         return count, "Checked: " * bool(summary["checked"]) + ", ".join(
             f"{summary[n]:,} {n}" for n in ("found", "added", "removed")
         )
-    if session.sheet.checked:
+    if session.annotations.checked:
         return count, "Checked"
     if not outcome.found.trained:
         return count, "A first count, from the size alone"
@@ -106,14 +111,14 @@ def headline(session: Session) -> tuple[str, str]:
 
 
 def model_summary(session: Session) -> str:
-    """With its error on dots that it had not learned from."""
+    """What the model learned from, and its error on dots that it had not learned from."""
     project = session.project
-    if project.must_learn:
+    if project.needs_training:
         return "Nothing new." if "learning" in session.troubles else "It is learning. The count follows as it improves."
-    if not project.in_use:
+    if not project.active_model:
         return "Nothing yet. It learns from the dots in boxes that are done."
-    model = project.in_use.model
-    source = f"From {counted(model.dots, 'dot')}" + " in an imported model" * (not project.lessons)
+    model = project.active_model.model
+    source = f"From {counted(model.dots, 'dot')}" + " in an imported model" * (not project.training_key)
     if not ((test := model.held_out) and test.true):
         return f"{source}: too few to test it on."
     error = test.found / test.true - 1
@@ -125,10 +130,10 @@ def model_summary(session: Session) -> str:
 
 
 def _dotting(session: Session) -> str:
-    project, sheet, settings = session.project, session.sheet, session.project.settings
+    project, annotations, settings = session.project, session.annotations, session.project.settings
     if session.tool is ToolId.SIZE and settings.fixed_camera:
         return "Drag across one near object. For a person, drag from head to hip."
-    if session.tool is ToolId.SIZE and session.facts.times > 1:
+    if session.tool is ToolId.SIZE and session.file_info.times > 1:
         return "If objects move past a fixed camera, tick that option. Then drag across one, edge to edge."
     if session.tool is ToolId.SIZE:
         return "Drag across one typical object, edge to edge."
@@ -136,15 +141,15 @@ def _dotting(session: Session) -> str:
         return _BY_TOOL[ToolId.FAR]
     if len(session.picked):
         return f"{counted(len(session.picked), 'dot')} selected: Delete removes, 1 to 9 reclassify."
-    if not all(area.done for area in sheet.areas):
-        return "Dot every object in the box, or press S to take the suggestions. Then press Enter."
-    if not sheet.taught.all():
+    if not all(area.done for area in annotations.areas):
+        return "Dot every object in the box, or press S to accept the suggestions. Then press Enter."
+    if not annotations.taught.all():
         return "Grey dots teach nothing yet. Drag a box around what you have fully dotted."
-    if not project.in_use and not project.lessons and settings.fixed_camera and not settings.far:
+    if not project.active_model and not project.training_key and settings.fixed_camera and not settings.far:
         return "If far objects look smaller, press Size a far object. Then drag a box around some, to dot them."
-    if not project.in_use and not project.lessons:
+    if not project.active_model and not project.training_key:
         return "Is the count right? Go on to Check. If not, drag a box around twenty objects or more."
-    if project.in_use and project.in_use.model.dots < _FEW_DOTS and not project.must_learn:
+    if project.active_model and project.active_model.model.dots < _FEW_DOTS and not project.needs_training:
         return "It has few dots to learn from. Drag another box, and dot that too."
     return "Where it is wrong, drag another box and dot that. When it is right, go on to Check."
 
@@ -152,4 +157,4 @@ def _dotting(session: Session) -> str:
 def _outlining(session: Session) -> str:
     if not session.project.templates:
         return _BY_TOOL[session.tool]
-    return "Move the least score until it is right, or outline another kind of object. Then go on to Check."
+    return "Move the minimum score until it is right, or outline another kind of object. Then go on to Check."

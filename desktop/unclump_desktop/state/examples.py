@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unclump.data.geometry import Rect
+from unclump.data.geometry import Rect, points_of
 from unclump.files import write_file
 from unclump.project import edits
 from unclump.project.file import home
 from unclump.project.project import Project
-from unclump.project.values import DrawnTemplate, FrameId, SizeLine, points_of
+from unclump.project.values import DrawnTemplate, FrameId, SizeLine
 
 _FIRST, _DOTTED, _SEEDS = FrameId(1), Rect(30, 30, 330, 290), (1, 2, 3)
 
@@ -68,8 +68,8 @@ def _holding(name: str, pictures: Sequence[bytes]) -> Project:
 
 
 def _outlined(project: Project, name: str, outline: np.ndarray) -> Project:
-    drawn = DrawnTemplate(points_of(edits.with_few_corners(outline)), place=_FIRST)
-    return edits.renamed(edits.with_template(project.with_settings(engine="outline"), drawn), 0, name)
+    drawn = DrawnTemplate(points_of(edits.with_few_corners(outline)), frame_id=_FIRST)
+    return edits.renamed(edits.with_template(project.with_settings(teaching="outline"), drawn), 0, name)
 
 
 EXAMPLES = (

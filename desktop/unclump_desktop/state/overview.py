@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from unclump.project.ledger import FrameStatus, RunState
 from unclump.project.project import Project
+from unclump.project.results import FrameStatus, RunState
 from unclump.project.values import FrameId
 from unclump_desktop.state.words import counted, printable, sentence
 
 if TYPE_CHECKING:
-    from unclump.project.results import ReviewedFrame
+    from unclump.pipeline.review import ReviewedFrame
 
 Table = Mapping[str, np.ndarray]
 _URGENCY = (RunState.RUNNING, RunState.FAILED, RunState.OUT_OF_DATE, RunState.NOT_RUN, RunState.DONE, RunState.CHECKED)
@@ -26,16 +26,16 @@ class FileStatus(NamedTuple):
     """A file's line in the list."""
 
     state: RunState = RunState.NOT_RUN
-    tally: str = ""
+    statistics: str = ""
 
     @classmethod
-    def of(cls, entries: Sequence[FrameStatus]) -> FileStatus:
-        counts = [_count(entry) for entry in entries if entry.tally]
-        state = min({entry.state for entry in entries}, key=_URGENCY.index)
-        if len(entries) == 1:
+    def of(cls, statuses: Sequence[FrameStatus]) -> FileStatus:
+        counts = [_count(status) for status in statuses if status.statistics]
+        state = min({status.state for status in statuses}, key=_URGENCY.index)
+        if len(statuses) == 1:
             return cls(state, f"{counts[0]:,}" if counts else "")
-        if len(counts) < len(entries):
-            return cls(state, f"{len(counts):,} of {len(entries):,}")
+        if len(counts) < len(statuses):
+            return cls(state, f"{len(counts):,} of {len(statuses):,}")
         return cls(state, f"{np.mean(counts):,.1f} a frame")
 
 
@@ -48,17 +48,24 @@ class Sizes(NamedTuple):
     left_out: int = 0  # images with no scale, among some that have one
 
     @classmethod
-    def of(cls, entries: Sequence[FrameStatus], unit: str) -> Sizes:
-        from unclump.measuring.report import percentiles
+    def of(cls, statuses: Sequence[FrameStatus], unit: str) -> Sizes:
+        from unclump.measuring.summary import percentiles
 
-        tallies = [entry.tally for entry in entries if entry.tally and len(entry.tally.diameters)]
-        if not tallies:
+        statistics = [
+            status.statistics for status in statuses if status.statistics and len(status.statistics.diameters)
+        ]
+        if not statistics:
             return cls()
-        sides = [[tally.summary.get(f"pixel_{side}_{unit}") for side in ("width", "height")] for tally in tallies]
+        sides = [
+            [statistics.summary.get(f"pixel_{side}_{unit}") for side in ("width", "height")]
+            for statistics in statistics
+        ]
         factors = np.sqrt(np.array(sides, float).prod(1))
         if np.isnan(factors).all():
-            unit, factors = "px", np.ones(len(tallies))
-        sizes = np.concatenate([tally.diameters * factor for tally, factor in zip(tallies, factors, strict=True)])
+            unit, factors = "px", np.ones(len(statistics))
+        sizes = np.concatenate(
+            [statistics.diameters * factor for statistics, factor in zip(statistics, factors, strict=True)]
+        )
         sizes = sizes[~np.isnan(sizes)]
         deciles = [*percentiles(sizes, np.ones(len(sizes))), *percentiles(sizes, sizes**3)]
         return cls(sizes, unit, deciles, int(np.isnan(factors).sum()))
@@ -75,7 +82,7 @@ class Series(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Overview:
-    entries: Sequence[FrameStatus] = ()
+    statuses: Sequence[FrameStatus] = ()
     starts: Mapping[int, int] = field(default_factory=dict)  # the row of each file's first frame
     names: Mapping[int, str] = field(default_factory=dict)
     briefs: Mapping[int, FileStatus] = field(default_factory=dict)
@@ -86,33 +93,35 @@ class Overview:
     series: Series = field(default_factory=Series)
 
     @classmethod
-    def of(cls, project: Project, entries: Sequence[FrameStatus], detailed: bool) -> Overview:
+    def of(cls, project: Project, statuses: Sequence[FrameStatus], detailed: bool) -> Overview:
         names = {file: printable(name) for file, name in project.names().items()}
         bounds = list(accumulate(map(project.frames, names), initial=0))
         briefs = {
-            file: FileStatus.of(entries[first:end]) for file, (first, end) in zip(names, pairwise(bounds), strict=True)
+            file: FileStatus.of(statuses[first:end]) for file, (first, end) in zip(names, pairwise(bounds), strict=True)
         }
-        counts = np.array([entry.tally.summary["count"] if entry.tally else None for entry in entries], float)
-        known, kind = int(np.isfinite(counts).sum()), "frame" if len(entries) > len(names) else "image"
-        share = f"{known:,} of " * (known < len(entries)) + counted(len(entries), kind)
+        counts = np.array(
+            [status.statistics.summary["count"] if status.statistics else None for status in statuses], float
+        )
+        known, kind = int(np.isfinite(counts).sum()), "frame" if len(statuses) > len(names) else "image"
+        share = f"{known:,} of " * (known < len(statuses)) + counted(len(statuses), kind)
         total, starts = (
             f"{counted(int(np.nansum(counts)), 'object')} in {share}",
             dict(zip(names, bounds, strict=False)),
         )
-        brief = entries, starts, names, briefs, {entry.state for entry in entries}, total
-        if not (detailed and entries):
+        brief = statuses, starts, names, briefs, {status.state for status in statuses}, total
+        if not (detailed and statuses):
             return cls(*brief)
-        series = _series(entries, counts, names, project.settings.fixed_camera)
-        return cls(*brief, _table(entries, names), Sizes.of(entries, project.settings.unit), series)
+        series = _series(statuses, counts, names, project.settings.fixed_camera)
+        return cls(*brief, _table(statuses, names), Sizes.of(statuses, project.settings.unit), series)
 
-    def row(self, place: FrameId | None) -> int | None:
-        if not (place and place.file in self.starts):
+    def row(self, frame_id: FrameId | None) -> int | None:
+        if not (frame_id and frame_id.file in self.starts):
             return None
-        row = self.starts[place.file] + place.frame
-        return row if row < len(self.entries) and self.entries[row].place == place else None
+        row = self.starts[frame_id.file] + frame_id.frame
+        return row if row < len(self.statuses) and self.statuses[row].frame_id == frame_id else None
 
-    def entry(self, place: FrameId | None) -> FrameStatus | None:
-        return None if (row := self.row(place)) is None else self.entries[row]
+    def status(self, frame_id: FrameId | None) -> FrameStatus | None:
+        return None if (row := self.row(frame_id)) is None else self.statuses[row]
 
     @property
     def waiting(self) -> bool:
@@ -130,30 +139,32 @@ def table_of(outcome: ReviewedFrame) -> Table:
     return first | {name: own for name, own in columns.items() if name.startswith("diameter")} | columns
 
 
-def _count(entry: FrameStatus) -> int:
-    return int((entry.tally and entry.tally.summary["count"]) or 0)
+def _count(status: FrameStatus) -> int:
+    return int((status.statistics and status.statistics.summary["count"]) or 0)
 
 
-def _table(entries: Sequence[FrameStatus], names: Mapping[int, str]) -> Table:
-    summaries = [entry.tally.summary if entry.tally else {} for entry in entries]
+def _table(statuses: Sequence[FrameStatus], names: Mapping[int, str]) -> Table:
+    summaries = [status.statistics.summary if status.statistics else {} for status in statuses]
     rows = [row for row, summary in enumerate(summaries) if summary]
     layouts = dict.fromkeys(map(tuple, summaries))
     shown = [name for layout in layouts for name in layout if name.startswith(("count_", "d50_n", "density", "on_b"))]
-    columns = {"image": np.array([names[entry.place.file] for entry in entries])}
-    if len(entries) > len(names):
-        columns["frame"] = np.array([entry.place.frame for entry in entries])
-    columns["state"] = np.array([entry.state.value for entry in entries])
+    columns = {"image": np.array([names[status.frame_id.file] for status in statuses])}
+    if len(statuses) > len(names):
+        columns["frame"] = np.array([status.frame_id.frame for status in statuses])
+    columns["state"] = np.array([status.state.value for status in statuses])
     for name in dict.fromkeys([*_FIRST, *shown]):
-        values = columns["final" if name == "count" else name] = np.full(len(entries), np.nan)
+        values = columns["final" if name == "count" else name] = np.full(len(statuses), np.nan)
         values[rows] = np.array([summaries[row].get(name) for row in rows], float)
-    notes = [entry.error or str(own.get("flag", "")) for entry, own in zip(entries, summaries, strict=True)]
+    notes = [str(status.error or own.get("flag", "")) for status, own in zip(statuses, summaries, strict=True)]
     return columns | ({"note": np.array([note and sentence(note) for note in notes])} if any(notes) else {})
 
 
-def _series(entries: Sequence[FrameStatus], counts: np.ndarray, names: Mapping[int, str], fixed_camera: bool) -> Series:
-    if fixed_camera or len(entries) > len(names):
+def _series(
+    statuses: Sequence[FrameStatus], counts: np.ndarray, names: Mapping[int, str], fixed_camera: bool
+) -> Series:
+    if fixed_camera or len(statuses) > len(names):
         return Series("frame", np.arange(len(counts)), counts)
-    folders = [names[entry.place.file].rpartition("/")[0] or "." for entry in entries]
+    folders = [names[status.frame_id.file].rpartition("/")[0] or "." for status in statuses]
     labels, positions = np.unique(folders, return_inverse=True)
     if len(labels) > 1:
         return Series("folder", positions, counts, labels.tolist())

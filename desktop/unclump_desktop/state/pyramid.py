@@ -36,7 +36,7 @@ class Display(NamedTuple):
 class Pyramid:
     """The image's own values, in a pyramid."""
 
-    place: FrameId
+    frame_id: FrameId
     rect: Rect
     levels: list[np.ndarray]  # each half the size of the one before
     spans: np.ndarray  # (channels, 2): the values between which nearly all of each channel lies
@@ -45,7 +45,7 @@ class Pyramid:
     seconds: float | None
 
     @classmethod
-    def of(cls, place: FrameId, image: Image, progress: Progress) -> Pyramid:
+    def of(cls, frame_id: FrameId, image: Image, progress: Progress) -> Pyramid:
         dtype = image.dtype if image.dtype in (np.uint8, np.uint16) else np.dtype(np.float32)
         size = image.width * image.height * image.channels * dtype.itemsize
         step = 2 ** max(0, math.ceil(math.log(size / _MOST_BYTES, 4)))
@@ -60,9 +60,11 @@ class Pyramid:
         sample = finest[: -(-image.scene.height // step) : stride, ::stride].reshape(-1, image.channels)
         names = list(source.channel_names if source else ())[: image.channels]
         names += [f"channel {number + 1}" for number in range(len(names), image.channels)]
-        timed = source and source.seconds and source.seconds[source.places(image.reading, place.frame)[0]]
+        timed = source and source.seconds and source.seconds[source.planes_of(image.reading, frame_id.frame)[0]]
         seconds = timed if isinstance(timed, float) else None
-        return cls(place, image.rect, levels, np.quantile(sample, [0.001, 0.9995], 0).T, names, image.data_bar, seconds)
+        return cls(
+            frame_id, image.rect, levels, np.quantile(sample, [0.001, 0.9995], 0).T, names, image.data_bar, seconds
+        )
 
     def level_for(self, zoom: float) -> np.ndarray:
         """The smallest that is nearly as sharp as the screen."""

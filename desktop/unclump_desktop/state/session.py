@@ -11,16 +11,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from unclump.errors import UnclumpError
+from unclump.pipeline.inputs import FileInfo
 from unclump.project.project import Project, ProjectModel
-from unclump.project.values import DrawnTemplate, FileInfo, FrameAnnotations, FrameId
+from unclump.project.values import DrawnTemplate, FrameAnnotations, FrameId
+from unclump_desktop.state.notices import Notice
 from unclump_desktop.state.overview import Overview
 from unclump_desktop.state.pyramid import Display, Pyramid
 
 if TYPE_CHECKING:
-    from unclump.data.detections import Detections
-    from unclump.engines.contours.stages import MatchStages
-    from unclump.engines.regions.stages import RegionStages
-    from unclump.project.results import ReviewedFrame
+    from unclump.pipeline.review import ReviewedFrame
 
 NOTHING = np.zeros(0, int)
 _UNDOS = 1000
@@ -63,24 +62,9 @@ STAGES = {
 }
 
 
-class Notice(NamedTuple):
-    text: str
-    bad: bool = False
-    remedy: str = ""  # the command that helps
-
-
-@dataclass(frozen=True, eq=False)
-class Explained:
-    """An engine's earlier stages in the image on show."""
-
-    regions: RegionStages | None = None
-    curvelets: MatchStages | None = None
-    matches: Detections | None = None
-
-
 class _Past(NamedTuple):
     project: Project
-    place: FrameId | None  # where the edit that followed it was made
+    frame_id: FrameId | None  # where the edit that followed it was made
     name: str
 
 
@@ -89,24 +73,24 @@ class Session:
     """It is changed only through its methods, each of which tells the observers once."""
 
     project: Project = field(default_factory=Project)
-    place: FrameId | None = None
+    frame_id: FrameId | None = None
     step: Step = Step.TEACH
     tool: ToolId = ToolId.SIZE
-    kind: int = 0  # the class of new dots and added objects
+    class_id: int = 0  # the class of new dots and added objects
     template: int = -1  # the one with handles
     everywhere: bool = False  # new areas to include or exclude are for all images
     stage: Stage = Stage.RESULT
     display: Display = field(default_factory=Display)
     selection: np.ndarray = field(default_factory=lambda: NOTHING)  # of the outcome's objects
-    picked: np.ndarray = field(default_factory=lambda: NOTHING)  # of the sheet's dots
+    picked: np.ndarray = field(default_factory=lambda: NOTHING)  # of the image's dots
     notice: Notice | None = None  # until the next edit
 
     pyramid: Pyramid | None = None
     outcome: ReviewedFrame | None = None
     fresh: bool = False  # the outcome comes from the present model or templates
-    explained: Explained | None = None
+    explained: Any = None  # the detector's stages in the image on show
     overview: Overview = field(default_factory=Overview)
-    troubles: Mapping[str, str] = field(default_factory=dict)  # for each kind of work that has failed, why
+    troubles: Mapping[str, UnclumpError] = field(default_factory=dict)  # for each kind of work that has failed, why
 
     observers: list[Callable[[], object]] = field(default_factory=list)
     undos: deque[_Past] = field(default_factory=lambda: deque(maxlen=_UNDOS))
@@ -118,16 +102,24 @@ class Session:
         self._settle(self.project, None)
 
     @property
-    def sheet(self) -> FrameAnnotations:
-        return self.project.sheet(self.place) if self.place else FrameAnnotations()
+    def annotations(self) -> FrameAnnotations:
+        return self.project.annotations(self.frame_id) if self.frame_id else FrameAnnotations()
 
     @property
-    def facts(self) -> FileInfo:
-        return self.project.about(self.place.file) if self.place else FileInfo()
+    def file_info(self) -> FileInfo:
+        return self.project.info(self.frame_id.file) if self.frame_id else FileInfo()
+
+    @property
+    def changed_file(self) -> int | None:
+        """The file whose change the user is asked about: the one on show, or else another with outdated marks."""
+        outdated = self.project.outdated_files
+        if self.frame_id and (self.file_info.changed or self.frame_id.file in outdated):
+            return self.frame_id.file
+        return min(outdated, default=None)
 
     @property
     def by_dots(self) -> bool:
-        return self.project.settings.engine == "dots"
+        return self.project.uses_model
 
     @property
     def drawn(self) -> DrawnTemplate | None:
@@ -137,28 +129,28 @@ class Session:
 
     @property
     def tools(self) -> tuple[ToolId, ...]:
-        """Those on offer. The first is taken up when the one in hand is not."""
+        """The tools on offer. The first is taken up when the one in hand is not."""
         if self.step is not Step.TEACH:
             return ToolId.CORRECT, ToolId.INCLUDE, ToolId.EXCLUDE, ToolId.CALIBRATE
         if not self.by_dots:
             return ToolId.FREEHAND, ToolId.PICK, ToolId.POLYGON, ToolId.SNAP
-        if not (self.project.finder or self.project.lessons):
+        if not (self.project.detector_key or self.project.training_key):
             return (ToolId.SIZE,)
         return ToolId.DOTS, ToolId.SIZE, *[ToolId.FAR] * self.project.settings.fixed_camera
 
     def set(self, **changes: Any) -> None:
         """Change what is no part of the project's history."""
-        project, place = self.project, self.place
+        project, frame_id = self.project, self.frame_id
         vars(self).update(changes)
-        self._settle(project, place)
+        self._settle(project, frame_id)
         for observer in self.observers:
             observer()
 
     def tell(self, text: str) -> None:
         self.set(notice=Notice(text))
 
-    def warn(self, error: object) -> None:
-        self.set(notice=Notice(str(error), bad=True))
+    def warn(self, error: UnclumpError | str) -> None:
+        self.set(notice=Notice.of(error))
 
     def edit(self, name: str, change: Callable[[Project], Project], merge: bool = False, **also: Any) -> bool:
         """Make an edit that can be undone, or say why not. Edits of one name that `merge` are undone together."""
@@ -169,7 +161,7 @@ class Session:
             return False
         if project is not self.project:
             if not (merge and self._merging and self.undos[-1].name == name):
-                self.undos.append(_Past(self.project, self.place, name))
+                self.undos.append(_Past(self.project, self.frame_id, name))
             self._merging = merge
             self.redos.clear()
         self.set(project=project, **{"notice": None, "picked": NOTHING, **also})
@@ -184,11 +176,11 @@ class Session:
     def redo(self) -> None:
         self._travel(self.redos, self.undos)
 
-    def observe(self, facts: Mapping[int, FileInfo]) -> None:
+    def observe(self, file_info: Mapping[int, FileInfo]) -> None:
         """Take in what has been seen of some files."""
         project = self.project
-        news = {file: own for file, own in facts.items() if own != project.facts.get(file)}
-        self.set(project=replace(project, facts={**project.facts, **news}) if news else project)
+        news = {file: own for file, own in file_info.items() if own != project.file_info.get(file)}
+        self.set(project=replace(project, file_info={**project.file_info, **news}) if news else project)
 
     def adopt(self, learned: ProjectModel) -> None:
         self.set(project=replace(self.project, learned=learned))
@@ -203,39 +195,43 @@ class Session:
 
     def go(self, by: int) -> None:
         """To a later or earlier frame, and from a file's last to the next file."""
-        if not self.place:
+        if not self.frame_id:
             return
-        project, (file, frame) = self.project, self.place
+        project, (file, frame) = self.project, self.frame_id
         if 0 <= frame + by < project.frames(file):
-            self.set(place=FrameId(file, frame + by))
+            self.set(frame_id=FrameId(file, frame + by))
         else:
             file = project.listed[(project.listed.index(file) + by) % len(project.listed)]
-            self.set(place=FrameId(file, project.frames(file) - 1 if by < 0 else 0))
+            self.set(frame_id=FrameId(file, project.frames(file) - 1 if by < 0 else 0))
 
     def _travel(self, source: deque[_Past] | list[_Past], target: deque[_Past] | list[_Past]) -> None:
         """What is known of the files is no part of the history. The image that changes comes into view."""
         if source:
             past, self._merging = source.pop(), False
             target.append(past._replace(project=self.project))
-            place = past.place if past.project.sheets is not self.project.sheets else None
-            project = replace(past.project, facts=self.project.facts)
-            if project.must_learn and (own := self.project.learned) and own.origin.lessons == project.lessons:
+            frame_id = past.frame_id if past.project.annotated is not self.project.annotated else None
+            project = replace(past.project, file_info=self.project.file_info)
+            if (
+                project.needs_training
+                and (own := self.project.learned)
+                and own.origin.training_key == project.training_key
+            ):
                 project = replace(project, learned=own)  # it was still being learned at the time
-            self.set(project=project, place=place or self.place, notice=None, picked=NOTHING)
+            self.set(project=project, frame_id=frame_id or self.frame_id, notice=None, picked=NOTHING)
 
-    def _settle(self, before: Project, place: FrameId | None) -> None:
+    def _settle(self, before: Project, frame_id: FrameId | None) -> None:
         """Bring the rest into line with the project."""
         project, settings = self.project, self.project.settings
-        if not (self.place and project.holds(self.place)):
-            later = [file for file in project.listed if self.place and file >= self.place.file] or project.listed
-            self.place = FrameId(later[0]) if later else None
-        if self.place != place or settings.engine != before.settings.engine:
+        if not (self.frame_id and project.holds(self.frame_id)):
+            later = [file for file in project.listed if self.frame_id and file >= self.frame_id.file] or project.listed
+            self.frame_id = FrameId(later[0]) if later else None
+        if self.frame_id != frame_id or settings.teaching != before.settings.teaching:
             self.outcome, self.explained, self.selection, self.picked = None, None, NOTHING, NOTHING
         if self.tool not in self.tools:
             self.tool = self.tools[0]
-        if self.stage not in STAGES[settings.engine]:
+        if self.stage not in STAGES[settings.teaching]:
             self.stage = Stage.RESULT
         if not 0 <= self.template < len(settings.templates):
             self.template = len(settings.templates) - 1
         if len(settings.classes) < len(before.settings.classes):
-            self.kind = min(self.kind, len(settings.classes) - 1)
+            self.class_id = min(self.class_id, len(settings.classes) - 1)

@@ -4,30 +4,18 @@ from __future__ import annotations
 
 import re
 
-_REMEDIES = {  # the command line's, and the window's with the command that it calls for
-    r"choose a plane \(--stack.*": ("choose a plane or a projection", "reading"),
-    r"pick them with --channels": ("choose the channels", "reading"),
-    r"(?<=and no channel )(.*)|(?<=there is no plane )(.*)": (r"\g<0>", "reading"),
-    r"give --pixel-size": ("calibrate the image", "pixel size"),
-}
-_OPENERS = re.compile(r"(a|an|at|cannot|give|no|none|nothing|that|the|there|this|those) ")  # any other is a file's name
-
 
 def printable(text: str) -> str:
     """A file's name need not be Unicode."""
     return text.encode(errors="replace").decode()
 
 
-def sentence(message: str) -> str:
-    for pattern, (words, _) in _REMEDIES.items():
-        message = re.sub(pattern, words, message)
-    if _OPENERS.match(message):
-        message = message[0].upper() + message[1:]
-    return printable(message) + "." * (bool(message) and not message.endswith((".", "?", "…")))
-
-
-def remedy_for(message: str) -> str:
-    return next((command for pattern, (_, command) in _REMEDIES.items() if re.search(pattern, message)), "")
+def sentence(message: object) -> str:
+    """An error or a clause, with a capital and a full stop. A file's name at its start is left as it is spelt."""
+    text = str(message)
+    if text.partition(" ")[0].isalpha():
+        text = text[0].upper() + text[1:]
+    return printable(text) + "." * (bool(text) and not text.endswith((".", "?", "…")))
 
 
 def counted(number: int, noun: str) -> str:

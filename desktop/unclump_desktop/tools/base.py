@@ -37,8 +37,8 @@ class Tool:
 
     slack = 4.0  # screen pixels that a click may move
 
-    def __init__(self, document: Document, place: FrameId) -> None:
-        self.document, self.session, self.place = document, document.session, place
+    def __init__(self, document: Document, frame_id: FrameId) -> None:
+        self.document, self.session, self.frame_id = document, document.session, frame_id
 
     def click(self, at: Pointer) -> None: ...
 
@@ -65,8 +65,8 @@ class Corners(Tool):
 
     colour = AMBER
 
-    def __init__(self, document: Document, place: FrameId) -> None:
-        super().__init__(document, place)
+    def __init__(self, document: Document, frame_id: FrameId) -> None:
+        super().__init__(document, frame_id)
         self.legs: list[np.ndarray] = []  # each ends at a click
         self.ahead = NO_POINTS  # from there to the pointer
 

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from unclump.data.geometry import covered, nearest
+from unclump.data.geometry import covered, nearest, points_of
+from unclump.pipeline.corrections import Correction
 from unclump.project import edits
-from unclump.project.values import Correction, points_of
 from unclump_desktop.canvas.ink import WHITE, Ink
 from unclump_desktop.state.session import NOTHING, Session, Step
 from unclump_desktop.tools.base import NO_POINTS, REACH, Pointer, Tool, box
 
 if TYPE_CHECKING:
-    from unclump.project.corrections import CorrectedObjects
+    from unclump.pipeline.corrections import CorrectedObjects
 
 _MIDDLE = 0.22  # of an object's width, around its centre
 
@@ -23,9 +23,11 @@ _MIDDLE = 0.22  # of an object's width, around its centre
 def correct(
     session: Session, name: str, change: Callable[[CorrectedObjects, tuple[Correction, ...]], tuple[Correction, ...]]
 ) -> None:
-    if (outcome := session.outcome) and (place := session.place):
-        fixes = session.sheet.fixes
-        session.edit(name, lambda project: edits.with_fixes(project, place, change(outcome.corrected, fixes)))
+    if (outcome := session.outcome) and (frame_id := session.frame_id):
+        corrections = session.annotations.corrections
+        session.edit(
+            name, lambda project: edits.with_corrections(project, frame_id, change(outcome.corrected, corrections))
+        )
 
 
 class CorrectTool(Tool):
@@ -40,7 +42,7 @@ class CorrectTool(Tool):
 
     def click(self, at: Pointer) -> None:
         session, outcome = self.session, self.session.outcome
-        index = self._middle(at) if self._edits and not (at.shift or session.sheet.checked) else self._under(at)
+        index = self._middle(at) if self._edits and not (at.shift or session.annotations.checked) else self._under(at)
         if index is not None:
             session.set(selection=np.setxor1d(session.selection, [index]) if at.shift else np.array([index]))
         elif at.shift or not (self._edits and outcome):
@@ -50,14 +52,14 @@ class CorrectTool(Tool):
             correct(
                 session,
                 "adding an object",
-                lambda own, fixes: own.adding(fixes, points_of(at.point[None])[0], session.kind),
+                lambda own, corrections: own.adding(corrections, points_of(at.point[None])[0], session.class_id),
             )
         else:
             session.warn("nothing counts there, since it lies outside the part that is searched")
 
     def remove(self, at: Pointer) -> None:
         if self._edits and (index := self._under(at)) is not None:
-            correct(self.session, "removing an object", lambda own, fixes: own.removing(fixes, [index]))
+            correct(self.session, "removing an object", lambda own, corrections: own.removing(corrections, [index]))
 
     def drag(self, start: Pointer, now: Pointer) -> None:
         moving = len(self._held(start)) > 0
@@ -68,7 +70,11 @@ class CorrectTool(Tool):
     def drop(self, start: Pointer, end: Pointer) -> None:
         session, self.ring, self.moved = self.session, NO_POINTS, NO_POINTS
         if some := self._held(start):
-            correct(session, "moving an object", lambda own, fixes: own.moving(fixes, some, end.point - start.point))
+            correct(
+                session,
+                "moving an object",
+                lambda own, corrections: own.moving(corrections, some, end.point - start.point),
+            )
         elif session.outcome:
             session.set(selection=np.flatnonzero(covered([box(start, end)], session.outcome.found.centres)))
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from unclump.data.geometry import points_of
 from unclump.project import edits
-from unclump.project.values import points_of
 from unclump_desktop.canvas.marks import EXCLUDED, INCLUDED
 from unclump_desktop.tools.base import NO_POINTS, REACH, Corners, Pointer, box, is_thin
 
@@ -16,7 +16,7 @@ class IncludeTool(Corners):
     colour, field = INCLUDED, "include"
 
     def made(self, ring: np.ndarray) -> None:
-        file = None if self.session.everywhere else self.place.file
+        file = None if self.session.everywhere else self.frame_id.file
         rings = (*getattr(edits.limits_of(self.session.project, file), self.field), points_of(ring))
         self.session.edit("an area", lambda project: edits.with_limits(project, file, **{self.field: rings}))
 
@@ -26,7 +26,7 @@ class IncludeTool(Corners):
             return super().remove(at)
         point, reach = at.point, REACH * at.pixel
         self.session.edit(
-            "removing an area", lambda project: edits.without_limit(project, self.place.file, point, reach)
+            "removing an area", lambda project: edits.without_limit(project, self.frame_id.file, point, reach)
         )
 
     def drag(self, start: Pointer, now: Pointer) -> None:

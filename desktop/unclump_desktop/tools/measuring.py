@@ -7,9 +7,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from unclump.data.geometry import points_of
 from unclump.errors import UnclumpError
 from unclump.project.project import Project
-from unclump.project.values import SizeLine, points_of
+from unclump.project.values import SizeLine
 from unclump_desktop.canvas.ink import WHITE, Ink
 from unclump_desktop.canvas.marks import draw_span
 from unclump_desktop.canvas.objects import CIRCLE
@@ -28,7 +29,7 @@ class _Spanning(Tool):
 
     def span_of(self, start: np.ndarray, end: np.ndarray) -> SizeLine:
         first, last = points_of(np.array([start, end]))
-        return SizeLine(first, last, self.place.file)
+        return SizeLine(first, last, self.frame_id.file)
 
     def draw(self, ink: Ink) -> None:
         if self.span:
@@ -46,7 +47,9 @@ class SizeTool(_Spanning):
             if span.length < _SMALLEST:
                 raise UnclumpError(f"an object must be at least {_SMALLEST:g} pixels across")
             sized = project.with_settings(**{"far" if far else "size": span})
-            return sized if project.lessons else replace(sized, learned=None)  # a loaded model has a size of its own
+            return (
+                sized if project.training_key else replace(sized, learned=None)
+            )  # a loaded model has a size of its own
 
         self.session.edit("the size", change, tool=state.ToolId.DOTS)
 

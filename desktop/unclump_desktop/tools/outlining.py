@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from unclump.data.geometry import covered, nearest
+from unclump.data.geometry import array_of, covered, nearest
 from unclump.project import edits
-from unclump.project.values import array_of
 from unclump_desktop.canvas.ink import WHITE, Ink
 from unclump_desktop.jobs import Job
 from unclump_desktop.tools.base import NO_POINTS, REACH, Corners, Pointer
@@ -26,7 +25,7 @@ class PolygonTool(Corners):
 
     def made(self, ring: np.ndarray) -> None:
         session = self.session
-        session.edit("an outline", lambda project: edits.with_outline(project, self.place, ring), template=-1)
+        session.edit("an outline", lambda project: edits.with_outline(project, self.frame_id, ring), template=-1)
 
     def click(self, at: Pointer) -> None:
         if self.legs or not self._choose(at):
@@ -76,7 +75,11 @@ class PolygonTool(Corners):
 
     def _rings(self) -> list[np.ndarray]:
         drawn = self.session.drawn
-        return [array_of(ring) for ring in (drawn.outline, *drawn.holes)] if drawn and drawn.place == self.place else []
+        return (
+            [array_of(ring) for ring in (drawn.outline, *drawn.holes)]
+            if drawn and drawn.frame_id == self.frame_id
+            else []
+        )
 
     def _grip(self, at: Pointer) -> tuple[int, int, np.ndarray] | None:
         """On an edge, it is a new corner."""
@@ -91,7 +94,7 @@ class PolygonTool(Corners):
 
     def _under(self, at: Pointer) -> int | None:
         templates = enumerate(self.session.project.settings.templates)
-        here = {n: array_of(drawn.outline) for n, drawn in templates if drawn.place == self.place}
+        here = {n: array_of(drawn.outline) for n, drawn in templates if drawn.frame_id == self.frame_id}
         return next((n for n in reversed(here) if covered([here[n]], at.point[None])[0]), None)
 
     def _choose(self, at: Pointer) -> bool:
@@ -131,7 +134,7 @@ class PickTool(PolygonTool):
         def work(job: Job) -> np.ndarray:
             from unclump.engines.contours.tracing import outline_at
 
-            return outline_at(image_cache.image(project, self.place), at.point, job.progress)
+            return outline_at(image_cache.image(project, self.frame_id), at.point, job.progress)
 
         if self._under(at) is None:
             self.document.workers["tracing"].want(object(), work, self.made, self.session.warn)
@@ -173,7 +176,7 @@ class SnapTool(PolygonTool):
         def work(job: Job) -> Scissors:
             from unclump.engines.contours.tracing import Scissors
 
-            return Scissors(image_cache.image(project, self.place), start, _CLING * at.pixel)
+            return Scissors(image_cache.image(project, self.frame_id), start, _CLING * at.pixel)
 
         def done(scissors: Scissors) -> None:
             self._paths = start, scissors

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ import shapely
 from unclump.data.detections import Detections
 from unclump.data.dots import MAX_CLASSES
 from unclump.data.units import enlargement
+from unclump.digests import cache_key
+from unclump.engines.base import Detector, found_in
 from unclump.engines.contours.decision import first_choice, is_settled, last_choice
 from unclump.engines.contours.edge_image import EdgeImage, working_zoom
 from unclump.engines.contours.partition import Partition
@@ -25,8 +28,10 @@ from unclump.engines.contours.stitching import TileMatches, layout, stitched
 from unclump.engines.contours.sweep import Sweep
 from unclump.engines.contours.template import SMALLEST_SIZE, Ranges, Template
 from unclump.errors import UnclumpError
-from unclump.images.image import MAX_PIXELS, Image
+from unclump.images.image import Image
+from unclump.images.opening import ImageLike, open_image
 from unclump.images.reading import AS_STORED, Reading
+from unclump.images.source import MAX_PIXELS
 from unclump.imaging.resampling import read_sample
 from unclump.imaging.tiling import Tile
 from unclump.progress import Progress, each, part, silent
@@ -57,9 +62,19 @@ class _NeedsTiles(Exception):
 _WHOLE = _Part()
 
 
-@dataclass(frozen=True, eq=False)
-class Matcher:
-    """Templates, studied once, to be found in any number of images."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Matcher(Detector):
+    """Templates, prepared once, to be found in any number of images. `matcher_for` makes one. It is a `Detector`.
+
+    Attributes
+    ----------
+    templates : sequence of Template
+        What it looks for.
+    class_names : tuple of str
+        Their names, each once.
+    diameter : float
+        The equivalent diameter of the middling template, in pixels.
+    """
 
     templates: Sequence[Template]
     ranges: Ranges = field(default_factory=Ranges)
@@ -76,7 +91,15 @@ class Matcher:
         if not 0 < len(self.templates) <= MAX_CLASSES:
             raise UnclumpError(f"give from 1 to {MAX_CLASSES} templates, not {len(self.templates)}")
         if not 0 <= self.min_score <= 1:
-            raise UnclumpError(f"the least score must be from 0 to 1, not {self.min_score:g}")
+            raise UnclumpError(f"the minimum score must be from 0 to 1, not {self.min_score:g}")
+
+    def __repr__(self) -> str:
+        return f"<Matcher: {', '.join(self.class_names)}; diameter {self.diameter:.3g} px>"
+
+    @cached_property
+    def fingerprint(self) -> str:
+        templates = self.detached().prepared()
+        return cache_key(templates, self.ranges, self.min_score, self.seed, self.method, self.reserve)
 
     @property
     def class_names(self) -> tuple[str, ...]:
@@ -91,7 +114,7 @@ class Matcher:
         return self.following(image).diameter
 
     def enlarged(self, factors: Sequence[float]) -> Matcher:
-        """With each template studied, enlarged, and parted from its image."""
+        """With each template prepared, enlarged, and parted from its image."""
         return self._with([study.enlarged(factor) for study, factor in zip(self.prepared(), factors, strict=True)])
 
     def detached(self) -> Matcher:
@@ -133,14 +156,71 @@ class Matcher:
     def looks(self) -> np.ndarray:
         return np.array([study.looks for study in self.prepared()])
 
-    def match(self, image: Image, progress: Progress = silent) -> Detections:
-        return self._explained(image, progress, False)[0]
+    def detect(self, image: Image, progress: Progress = silent) -> Detections:
+        return found_in(image, self._explained(image, progress, False)[0])
 
-    def explain(self, image: Image, progress: Progress = silent) -> tuple[Detections, MatchStages]:
-        """The matches, and the steps that led to them."""
+    def stages(self, image: Image, progress: Progress = silent) -> MatchStages:
         found, stages = self._explained(image, progress, True)
         assert stages
-        return found, stages
+        return replace(stages, matches=found_in(image, found))
+
+    def match(
+        self,
+        image: ImageLike,
+        progress: Progress = silent,
+        *,
+        reading: Reading = AS_STORED,
+        channel_axis: int | None = None,
+    ) -> Detections:
+        """Find every copy of the templates in an image.
+
+        Parameters
+        ----------
+        image : path, array or Image
+            One frame.
+        progress : callable
+            Called with a task's name and the share of it that is done.
+        reading : Reading
+            The channels, the plane or projection, and the pixel size.
+        channel_axis : int, optional
+            An array's axis of channels, if that is not the last.
+
+        Returns
+        -------
+        Detections
+            With whole outlines and `placements`.
+        """
+        return self.detect(self._opened(image, reading, channel_axis), progress)
+
+    def explain(
+        self,
+        image: ImageLike,
+        progress: Progress = silent,
+        *,
+        reading: Reading = AS_STORED,
+        channel_axis: int | None = None,
+    ) -> tuple[Detections, MatchStages]:
+        """Match an image, and keep the steps that led to the matches.
+
+        Parameters
+        ----------
+        image, progress, reading, channel_axis
+            As for `match`.
+
+        Returns
+        -------
+        found : Detections
+            The matches.
+        stages : MatchStages
+            The curvelets' `points` in pixels and their `starts`; for each curvelet, the pose that it `voted` for,
+            and the object that owns it (`labels`, with -1 for none).
+        """
+        stages = self.stages(self._opened(image, reading, channel_axis), progress)
+        assert stages.matches is not None
+        return stages.matches, stages
+
+    def _opened(self, image: ImageLike, reading: Reading, channel_axis: int | None) -> Image:
+        return open_image(image, reading, channel_axis=channel_axis, default_reading=self.default_reading)
 
     def _explained(self, image: Image, progress: Progress, explain: bool) -> tuple[Detections, MatchStages | None]:
         matcher, image = self.following(image), image.scene

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 import shapely
 
-from unclump.data.detections import Detections, Outlines, Placements
+from unclump.data.detections import Detections, Placements
+from unclump.data.outlines import Outlines
 from unclump.data.rings import to_points
 from unclump.engines.contours import sampler
 from unclump.engines.contours.candidates import Candidates
@@ -63,7 +64,6 @@ def detections_of(
         clumps=clumps,
         clump_sureness=sureness,
         class_names=names,
-        pixel_size_um=image.pixel_size_um,
         placements=Placements(
             angles=-np.degrees(np.angle(found.turns)),
             scales=np.sqrt(shapely.area(layers.regions)) / sizes,

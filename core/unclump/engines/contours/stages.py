@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from unclump.data.detections import Detections
 from unclump.data.rings import to_points
 from unclump.engines.contours.claims import claims_of
 from unclump.engines.contours.partition import Partition
@@ -28,6 +29,7 @@ class MatchStages:
     ambiguous: np.ndarray  # whether it voted for two of the top poses
     poses: list[np.ndarray]  # the outline of each of those
     labels: np.ndarray  # the object, in the detections, that owns it
+    matches: Detections | None = None  # those detections, once they are known
 
     @classmethod
     def of(cls, search: Search, partition: Partition, reported: np.ndarray) -> MatchStages:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from unclump.data.geometry import Rect, depth_in, values_at
+from unclump.data.geometry import Rect, covered, values_at
 from unclump.data.rings import largest_part, region_of_mask, rings_of, smoothed, spaced, to_points
 from unclump.display import to_rgb
 from unclump.engines.contours.edge_image import EdgeImage, three_colours
@@ -46,7 +46,7 @@ def outline_at(image: Image, point: np.ndarray, progress: Progress = silent) -> 
             for reach in (4.0, 1.5):
                 shifts, strengths = snapped(ring, view.maps, reach)
                 ring = spaced(ring + shifts, 1)
-            if depth_in(to_points(ring), seed)[0] > 0 and (merit := _merit(ring, strengths, view.maps)) > best[0]:
+            if covered([to_points(ring)], seed)[0] and (merit := _merit(ring, strengths, view.maps)) > best[0]:
                 best = merit, view.to_image(ring) + corner
     if not best[0]:
         raise UnclumpError("no closed outline shows there; draw around the object instead")

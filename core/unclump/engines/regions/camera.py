@@ -9,21 +9,35 @@ from typing import Any
 import numpy as np
 
 from unclump.data.geometry import values_at
+from unclump.data.rings import region_of_mask
 from unclump.errors import UnclumpError
 from unclump.images.image import Image
+from unclump.images.opening import read_map
 
 
 @dataclass(frozen=True, eq=False)
 class Camera:
-    """The maps are (height, width) arrays the size of the images."""
+    """What is known about a fixed camera.
 
-    video: bool = False  # the images are frames with one background
-    roi: np.ndarray | None = None  # true where objects count
-    perspective: np.ndarray | None = None  # an object's length there, over the stated diameter
+    Parameters
+    ----------
+    video : bool
+        The images are frames with one background.
+    roi : array or path, optional
+        Shape (height, width), as the images: not 0 where objects count.
+    perspective : array or path, optional
+        Shape (height, width): an object's length at each pixel, over the stated diameter.
+    """
+
+    video: bool = False
+    roi: np.ndarray | None = None
+    perspective: np.ndarray | None = None
 
     def __post_init__(self) -> None:
+        if self.perspective is not None:
+            object.__setattr__(self, "perspective", read_map(self.perspective))
         if self.roi is not None:
-            object.__setattr__(self, "roi", self.roi != 0)
+            object.__setattr__(self, "roi", read_map(self.roi) != 0)
             if not self.roi.any():
                 raise UnclumpError("the region of interest is empty: it must be above 0 where objects count")
         if self.perspective is not None:
@@ -34,6 +48,11 @@ class Camera:
             )
             if not (np.isfinite(self.perspective).all() and (used > 0).all()):
                 raise UnclumpError("the perspective map must hold a relative size above 0 at every pixel that counts")
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it says nothing."""
+        return not self.video and self.roi is None and self.perspective is None
 
     def check(self, image: Image) -> None:
         """Refuse an image that the maps do not fit."""
@@ -53,11 +72,7 @@ class Camera:
     @cached_property
     def region(self) -> Any:
         """The region of interest as a shapely geometry, if there is one."""
-        if self.roi is None:
-            return None
-        from unclump.data.rings import region_of_mask
-
-        return region_of_mask(self.roi)
+        return None if self.roi is None else region_of_mask(self.roi)
 
     @cached_property
     def typical_size(self) -> float:

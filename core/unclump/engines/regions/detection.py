@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unclump.data.detections import Detections, Outlines
+from unclump.data.detections import Detections
 from unclump.data.geometry import DIRECTIONS, RAYS, Rect
+from unclump.data.outlines import Outlines
 from unclump.engines.regions.candidates import RegionCandidates
 from unclump.engines.regions.inference import best_labelling, margins
-from unclump.engines.regions.model import Model
 from unclump.engines.regions.novelty import BLANK, flag_for
 from unclump.engines.regions.outlines import snapped
+from unclump.engines.regions.parameters import ModelParameters
 from unclump.engines.regions.preprocessing import ScaledImage
 from unclump.images.image import Image
 from unclump.imaging.exposure import is_blank
@@ -38,13 +39,13 @@ _NOTHING = TileObjects(
 )
 
 
-def labelling(model: Model, survey: RegionCandidates, core: Rect) -> tuple[np.ndarray, np.ndarray]:
+def labelling(model: ModelParameters, survey: RegionCandidates, core: Rect) -> tuple[np.ndarray, np.ndarray]:
     """Each region's scores, and its tuple size in the best labelling if its middle lies in `core`."""
     scores = model.scores(survey.features)
     return scores, best_labelling(survey.pool.parent, scores) * survey.centred_in(core)
 
 
-def choose(model: Model, survey: RegionCandidates, core: Rect) -> TileObjects:
+def choose(model: ModelParameters, survey: RegionCandidates, core: Rect) -> TileObjects:
     """The objects of the best labelling, for the clumps whose middle lies in `core`."""
     scores, labels = labelling(model, survey, core)
     sizes, objects = labels[labels > 0], survey.objects_in(labels)
@@ -56,7 +57,7 @@ def choose(model: Model, survey: RegionCandidates, core: Rect) -> TileObjects:
     )
 
 
-def detect(image: Image, model: Model, progress: Progress = silent) -> Detections:
+def find_objects(image: Image, model: ModelParameters, progress: Progress = silent) -> Detections:
     """Every object that the model finds in the image."""
 
     def search(piece: tuple[ScaledImage, Rect]) -> TileObjects | None:
@@ -92,7 +93,6 @@ def detect(image: Image, model: Model, progress: Progress = silent) -> Detection
         clumps=clumps,
         clump_sureness=found.sureness[keep][firsts],
         class_names=model.class_names,
-        pixel_size_um=image.pixel_size_um,
         trained=model.trained,
         searched=model.preprocessor.camera.region,
         flag=flag,

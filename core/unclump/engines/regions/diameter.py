@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from unclump.data.dots import Example
 from unclump.data.geometry import Rect, star_diameters
 from unclump.data.units import enlargement
 from unclump.engines.regions.camera import Camera
 from unclump.engines.regions.learned import MARGIN, LearnedSurface
 from unclump.engines.regions.network.crops import bumps, planes_of
 from unclump.engines.regions.preprocessing import pixel_side
+from unclump.examples import Example
 from unclump.imaging.exposure import channel_gains, normalised
 from unclump.imaging.resampling import read_resized, rescale_points
 

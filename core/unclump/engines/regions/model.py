@@ -1,51 +1,65 @@
-"""What training makes, and counting uses."""
+"""The region engine's detectors: a model, and the built-in one aimed at each image afresh."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
+from unclump.data.detections import Detections
+from unclump.data.units import enlargement
+from unclump.digests import cache_key
+from unclump.engines.base import Detector, found_in
 from unclump.engines.regions.camera import Camera
+from unclump.engines.regions.detection import find_objects
 from unclump.engines.regions.learned import LearnedSurface
+from unclump.engines.regions.parameters import ModelParameters
 from unclump.engines.regions.preprocessing import Preprocessor
-from unclump.engines.regions.raw import RawSurface
+from unclump.engines.regions.stages import RegionStages
 from unclump.errors import UnclumpError
-from unclump.evaluation import Score
 from unclump.images.image import Image
-from unclump.images.reading import AS_STORED, Reading
+from unclump.progress import Progress, silent
 
 
-@dataclass(frozen=True, eq=False)
-class Model:
-    """A way to look at images, a surface to make of them, and the weights that choose among its regions."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Model(ModelParameters, Detector):
+    """What `train` learns from dots. It is a `Detector`.
 
-    preprocessor: Preprocessor
-    surface: LearnedSurface | RawSurface
-    tuples: np.ndarray  # (D, features): row d - 1 scores a region as d objects
-    bias: float  # added to the score for each object: more gives recall, less gives precision
-    class_names: tuple[str, ...]
-    dots: int = 0  # how many it learned from
-    held_out: Score | None = None  # on dots that it had not learned from when they were scored
-    seed: int = 0
-    default_reading: Reading = AS_STORED  # the channels and the plane or projection that it learned from
-    looks: np.ndarray | None = None  # a row for each tile that it learned from
+    Attributes
+    ----------
+    diameter : float
+        A typical object's width, in the pixels of the first image that it learned from.
+    class_names : tuple of str
+        The classes that it tells apart.
+    dots : int
+        How many it learned from.
+    held_out : Score or None
+        Its score on about a sixth of the dots, before it learned from them.
+    default_reading : Reading
+        The channels and the plane or projection that it learned from.
+    """
 
-    @property
-    def trained(self) -> bool:
-        return self.dots > 0
+    def __repr__(self) -> str:
+        taught = f"{self.dots:,} dots" if self.trained else "untrained"
+        return f"<Model: {taught}, diameter {self.diameter:g} px, classes {', '.join(self.class_names)}>"
 
-    @property
-    def diameter(self) -> float:
-        return self.preprocessor.diameter
+    @cached_property
+    def fingerprint(self) -> str:
+        return cache_key(self)
+
+    def detect(self, image: Image, progress: Progress = silent) -> Detections:
+        return found_in(image, find_objects(image, self, progress))
 
     def diameter_in(self, image: Image) -> float:
         return self.preprocessor.diameter_in(image)
 
-    def scores(self, features: np.ndarray) -> np.ndarray:
-        """The score of each region for each tuple size."""
-        return features @ self.tuples.T + self.bias * np.arange(1, len(self.tuples) + 1)
+    def relative_sizes(self, points: np.ndarray) -> np.ndarray:
+        return self.preprocessor.camera.sizes_at(points)
+
+    def stages(self, image: Image, progress: Progress = silent) -> RegionStages:
+        return RegionStages.of(image, self, progress)
 
     def with_camera(self, camera: Camera) -> Model:
         """The same model with another region of interest or perspective map."""
@@ -63,3 +77,32 @@ class Model:
         assert isinstance(self.surface, LearnedSurface)
         sizes = self.surface.architecture.working_diameters
         return replace(self, preprocessor=Preprocessor.fitted(images, diameter, camera, sizes))
+
+
+@dataclass(frozen=True, eq=False)
+class UntrainedDetector(Detector):
+    """A first count by the built-in model, from the objects' size alone."""
+
+    start: Model
+    diameter: float  # in pixels
+    camera: Camera = field(default_factory=Camera)
+    pixel_size_um: float | None = None  # at which the diameter holds; without it, it holds in every image
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return cache_key(self.start.fingerprint, self.diameter, self.camera, self.pixel_size_um)
+
+    def detect(self, image: Image, progress: Progress = silent) -> Detections:
+        return self._aimed_at(image).detect(image, progress)
+
+    def diameter_in(self, image: Image) -> float:
+        return self.diameter * enlargement(self.pixel_size_um, image.pixel_size_um)
+
+    def relative_sizes(self, points: np.ndarray) -> np.ndarray:
+        return self.camera.sizes_at(points)
+
+    def stages(self, image: Image, progress: Progress = silent) -> RegionStages:
+        return self._aimed_at(image).stages(image, progress)
+
+    def _aimed_at(self, image: Image) -> Model:
+        return self.start.aimed_at([image], self.diameter_in(image), self.camera)

@@ -9,9 +9,9 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from unclump.data.dots import Example
 from unclump.data.geometry import Rect, values_at
 from unclump.engines.regions.preprocessing import Preprocessor, ScaledImage
+from unclump.examples import Example
 
 _HELD_OUT = 1 / 6
 _LEAST_TO_SPLIT = 6  # dots; with fewer, none are held out
@@ -64,7 +64,7 @@ def _pieces_in(
     if preprocessor.camera.roi is not None:
         known &= view.mask(preprocessor.camera.roi[: example.image.scene.height])
     left, top, width, height = cv2.boundingRect(known)
-    classes, pieces = example.dots.kinds(class_names), []
+    classes, pieces = example.dots.class_ids(class_names), []
     for tile, core in view.tiles(Rect(left, top, left + width, top + height).within(own), wide=False):
         inside, dots = known[tile.place.seen_from(view.place).slices] > 0, tile.from_image(example.dots.points)
         near = tile.rect.grown(2).holds(dots)

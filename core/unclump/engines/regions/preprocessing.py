@@ -11,8 +11,9 @@ import numpy as np
 from unclump.data.geometry import Rect
 from unclump.data.units import enlargement, side_of
 from unclump.engines.regions.camera import Camera
-from unclump.errors import UnclumpError
-from unclump.images.image import MAX_PIXELS, Image
+from unclump.errors import PixelSizeNeeded, TooManyChannels, UnclumpError
+from unclump.images.image import Image
+from unclump.images.source import MAX_PIXELS
 from unclump.imaging.exposure import channel_gains, normalised
 from unclump.imaging.resampling import read_resized, read_sample, read_zoomed, rescale_points, resize
 from unclump.imaging.tiling import even_grid, grid, with_halo
@@ -169,16 +170,15 @@ class Preprocessor:
     def _is_large(self, image: Image) -> bool:
         """A fixed camera's maps are whole anyway."""
         camera, frame = self.camera, self._working(image.scene)
-        plain = not camera.video and camera.roi is None and camera.perspective is None
-        return plain and frame.width * frame.height * image.channels > WHOLE_VALUES
+        return camera.is_plain and frame.width * frame.height * image.channels > WHOLE_VALUES
 
     def _working(self, image: Image) -> Rect:
         diameter = self.diameter_in(image)
         too_small = diameter * self.camera.typical_size < SMALLEST_DIAMETER
         if diameter != self.diameter and (too_small or diameter > 2 * max(image.width, image.height)):
-            raise UnclumpError(
+            raise PixelSizeNeeded(
                 f"by its pixel size, {side_of(image.pixel_size_um):.3g} um, the model's objects would be "
-                f"{diameter:.3g} pixels wide in {image.name}; if that size is wrong, give --pixel-size"
+                f"{diameter:.3g} pixels wide in {image.name}; if that size is wrong, give the right one"
             )
         zoom = self.zoom * (self.diameter / diameter)
         frame = Rect(0, 0, *(max(1, round(side * zoom)) for side in (image.width, image.height)))
@@ -200,11 +200,9 @@ class Preprocessor:
         if self.grey and image.channels == 1:
             return pixels.repeat(3, 2)
         if image.channels != len(self.gains):
-            have, remedy = f"{image.channels} channel{'s' * (image.channels != 1)}", "; pick them with --channels"
-            raise UnclumpError(
-                f"{image.name} has {have}, but the model needs {len(self.gains)}"
-                + remedy * (image.channels > len(self.gains))
-            )
+            have = f"{image.channels} channel{'s' * (image.channels != 1)}"
+            cause = f"{image.name} has {have}, but the model needs {len(self.gains)}"
+            raise TooManyChannels(f"{cause}; choose which") if image.channels > len(self.gains) else UnclumpError(cause)
         return pixels
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from unclump.engines.regions.detection import labelling
-from unclump.engines.regions.model import Model
+from unclump.engines.regions.parameters import ModelParameters
 from unclump.engines.regions.tree import holders
 from unclump.images.image import Image
 from unclump.imaging.exposure import is_blank
@@ -26,7 +26,7 @@ class RegionStages:
     sizes: np.ndarray  # the tuple size of the chosen region
 
     @classmethod
-    def of(cls, image: Image, model: Model, progress: Progress = silent) -> RegionStages:
+    def of(cls, image: Image, model: ModelParameters, progress: Progress = silent) -> RegionStages:
         view, numbered = model.preprocessor.look(image), 1
         shape = view.colours.shape[:2]
         surface, (smallest, largest, chosen) = np.zeros(shape, np.float32), np.zeros((3, *shape), np.int32)

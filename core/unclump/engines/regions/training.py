@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from unclump.data.dots import MAX_CLASSES, Example, spellings_of
+from unclump.data.dots import MAX_CLASSES, spellings_of
 from unclump.engines.regions import ssvm
 from unclump.engines.regions.camera import Camera
 from unclump.engines.regions.coverage import undotted
@@ -21,14 +21,11 @@ from unclump.engines.regions.model import Model
 from unclump.engines.regions.novelty import looks_of
 from unclump.engines.regions.pieces import Piece, pieces_of
 from unclump.engines.regions.preprocessing import BACKGROUND_FRAMES, LEAST_FRAMES, spread
-from unclump.errors import UnclumpError
+from unclump.errors import PartlyDotted, UnclumpError
+from unclump.examples import Example
 from unclump.images.image import Image
 from unclump.parallel import parallel_map
 from unclump.progress import Progress, each, part
-
-
-class PartlyDotted(UnclumpError):
-    """An image has many objects like the dotted ones without a dot."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +80,7 @@ def train(
             class_names=class_names,
             dots=dots,
             seed=options.seed,
-            default_reading=examples[0].image.reading.default_reading,
+            default_reading=examples[0].image.reading.remembered,
         )
         model = replace(model, looks=looks_of(piece.view for piece in pieces))
         run = TrainingRun(
@@ -98,7 +95,7 @@ def _whole_films(images: Sequence[Image]) -> list[Image]:
     """A video's frames from start to end, in place of its few dotted ones. The last of a damaged one is unreadable."""
     films = {image.source: image.reading for image in images if image.source and image.source.times > LEAST_FRAMES}
     frames = [
-        film.image(reading, n)
+        Image.of(film, reading, n)
         for film, reading in films.items()
         for n in spread(range(film.times - 1), BACKGROUND_FRAMES)
     ]

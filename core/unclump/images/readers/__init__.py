@@ -1,25 +1,35 @@
-"""Opening image files. The decoding is the libraries'."""
+"""The formats of image files. Each reader is a module whose `open_source(path, progress)` gives a `Source`."""
 
 from __future__ import annotations
 
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from unclump.data.geometry import Rect
 from unclump.errors import UnclumpError
 from unclump.files import decoding
-from unclump.images.image import Image
-from unclump.images.reading import AS_STORED, Reading
 from unclump.images.source import Source
 from unclump.progress import Progress, silent
 
-_TIFFS = (".tif", ".tiff", ".btf", ".tf8", ".lsm", ".stk", ".svs", ".qptiff")
-_PICTURES = (".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".webp", ".gif")
-_VIDEOS = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".mts")
-SUFFIXES = _TIFFS + _PICTURES + _VIDEOS
-_TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+
+class ImageReader(NamedTuple):
+    module: str  # in this package; it is imported when a file needs it
+    suffixes: str
+    signatures: tuple[bytes, ...] = ()  # if it has any, it reads just the files that start so, whatever their suffix
+    holds: str = "an image"
+
+
+READERS = (  # the first also tries any file that no other claims
+    ImageReader("pictures", ".png .jpg .jpeg .jpe .jfif .bmp .webp .gif"),
+    ImageReader("tiff", ".tif .tiff .btf .tf8 .lsm .stk .svs .qptiff", (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")),
+    ImageReader("video", ".mp4 .mov .m4v .avi .mkv .webm .mpg .mpeg .wmv .mts", holds="a video"),
+)
+SUFFIXES = tuple(suffix for reader in READERS for suffix in reader.suffixes.split())
+_SIGNATURE_BYTES = 16
 
 _BY_FIJI = "open it in Fiji (Plugins > Bio-Formats) and save it as TIFF, or convert it to OME-TIFF with bfconvert"
 _BY_EXPORT = "export it as JPEG or TIFF from a photo program"
@@ -41,59 +51,29 @@ UNREAD = {
 
 
 def is_image(name: str) -> bool:
-    """By its suffix, whether or not the format is one that is read."""
+    """Whether a file's suffix is an image's, be its format read or not."""
     return name.lower().endswith((*SUFFIXES, *UNREAD))
 
 
-def open_source(path: str | Path, progress: Progress = silent) -> Source:
+def open_file(path: str | Path, progress: Progress = silent) -> Source:
     """A file's description. Only a video is decoded, to count its frames."""
     path = Path(path).absolute()
     suffix = path.suffix.lower()
-    with decoding(path, "a video" if suffix in _VIDEOS else "an image"):
-        with path.open("rb") as file:
-            mark = file.read(4)
-        if suffix in UNREAD:
-            name, remedy = UNREAD[suffix]
-            raise UnclumpError(f"{path} is in the {name} format, which Unclump does not read; {remedy}")
-        if not mark:
-            raise UnclumpError(f"{path} is empty")
-        if mark in _TIFF_MARKS:
-            from unclump.images.readers.tiff import open_tiff
-
-            source = open_tiff(path)
-        elif suffix in _VIDEOS:
-            from unclump.images.readers.video import open_video
-
-            source = open_video(path, progress)
-        else:
-            from unclump.images.readers.pictures import open_picture
-
-            source = open_picture(path)
+    with decoding(path, "an image"), path.open("rb") as file:
+        start = file.read(_SIGNATURE_BYTES)
+    if suffix in UNREAD and suffix not in SUFFIXES:
+        name, remedy = UNREAD[suffix]
+        raise UnclumpError(f"{path} is in the {name} format, which Unclump does not read; {remedy}")
+    if not start:
+        raise UnclumpError(f"{path} is empty")
+    signed = [reader for reader in READERS if start.startswith(reader.signatures)]
+    named = [reader for reader in READERS if suffix in reader.suffixes.split() and not reader.signatures]
+    reader = (signed or named or READERS)[0]
+    with decoding(path, reader.holds):
+        source: Source = import_module(f"{__name__}.{reader.module}").open_source(path, progress)
 
     def decode(time: int, plane: int, rect: Rect) -> np.ndarray:
         with decoding(path, "whole"):
             return source.decode(time, plane, rect).reshape(rect.height, rect.width, source.channels)
 
     return replace(source, decode=decode)
-
-
-def open_image(
-    path: str | Path, reading: Reading = AS_STORED, frame: int | None = None, default_reading: Reading = AS_STORED
-) -> Image:
-    """One image of a file, as it is displayed. A file of several frames needs a `frame`, from 0."""
-    source = open_source(path)
-    reading = source.settled(reading, default_reading)
-    if frame is None and (frames := source.frames(reading)) > 1:
-        raise UnclumpError(f"{path} has {frames:,} frames; say which one, from 0")
-    return source.image(reading, frame or 0)
-
-
-def open_frames(path: str | Path, reading: Reading = AS_STORED) -> list[Image]:
-    """An image for each time point of a file."""
-    source = open_source(path)
-    return [source.image(reading, frame) for frame in range(source.frames(reading))]
-
-
-def read_plane(path: str | Path) -> np.ndarray:
-    """A mask or a map, as one (height, width) array."""
-    return open_image(path).read().max(2)

@@ -12,8 +12,10 @@ import PIL.ImageFile
 from unclump.data.geometry import Rect
 from unclump.data.orientation import Orientation
 from unclump.errors import UnclumpError
+from unclump.images.pixel_cache import cached_pixels
 from unclump.images.readers.sequential import Frames, SequentialReader
-from unclump.images.source import RGB_NAMES, Source, kept
+from unclump.images.source import RGB_NAMES, Source
+from unclump.progress import Progress
 
 MAX_DECODED_PIXELS = 500_000_000  # since these formats are decoded whole
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "WEBP")
@@ -32,7 +34,7 @@ def _opened(path: Path) -> PIL.ImageFile.ImageFile:
         ) from error
 
 
-def open_picture(path: Path) -> Source:
+def open_source(path: Path, progress: Progress) -> Source:
     with _opened(path) as header:
         size, kind = header.size, str(header.format).replace("MPO", "JPEG").replace("WEBP", "WebP")
         times = 1 if kind == "JPEG" else getattr(header, "n_frames", 1)  # a phone adds previews and depth maps
@@ -69,7 +71,7 @@ def open_picture(path: Path) -> Source:
     def decode(time: int, plane: int, rect: Rect) -> np.ndarray:
         return whole()[rect.slices]
 
-    whole = kept(still)
+    whole = cached_pixels(still)
     return Source(
         path,
         kind,

@@ -18,10 +18,12 @@ from unclump.data.geometry import Rect
 from unclump.data.orientation import Orientation
 from unclump.errors import UnclumpError
 from unclump.images import source
+from unclump.images.pixel_cache import cached_pixels
 from unclump.images.readers.colours import GREYS, LOOKED_UP, colouring_of, is_alpha
 from unclump.images.readers.metadata import calibration_of, channel_names_of, interval_of
-from unclump.images.source import MAX_FRAMES, RGB_NAMES, Source, kept
+from unclump.images.source import MAX_FRAMES, RGB_NAMES, Source
 from unclump.parallel import cores
+from unclump.progress import Progress
 
 MAX_PIECE_BYTES = 2_000_000_000  # of one compressed strip or tile, which has to be decoded whole
 _SMALL_STACK_BYTES = 32_000_000  # decoded whole
@@ -38,7 +40,7 @@ def _opened(path: Path) -> tifffile.TiffFile:
     return tifffile.TiffFile(path, _multifile=False)
 
 
-def open_tiff(path: Path) -> Source:
+def open_source(path: Path, progress: Progress) -> Source:
     with _opened(path) as tiff:
         if len(tiff.pages) > _MOST_UNNAMED_CHANNELS * MAX_FRAMES:
             raise UnclumpError(f"{path} has {len(tiff.pages):,} pages; the limit is {MAX_FRAMES:,} frames")
@@ -61,6 +63,7 @@ def open_tiff(path: Path) -> Source:
             orientation=Orientation.of(page.tags.valueof("Orientation")),
             calibration=calibration_of(tiff, page),
             channel_names=RGB_NAMES if channels > 2 and page.photometric not in GREYS else channel_names_of(tiff),
+            no_data=int(page.nodata) if dtype.kind in "ui" and "GDAL_NODATA" in page.tags else None,
             indices=(lambda: samples.read(0, 0, samples.rect)[..., 0]) if is_indexed else None,
         )
         _check_whole(path, tiff, pictures[-1])
@@ -107,7 +110,7 @@ class _Samples:
         """All of a small series; of a large one, an array that decodes only what is sliced from it."""
         path = Path(series.parent.filehandle.path)
         if self.small:
-            return kept(partial(self._whole, series))
+            return cached_pixels(partial(self._whole, series))
         if series.dataoffset is not None and series.keyframe.is_final:
             dtype = np.dtype(series.parent.byteorder + series.dtype.char)
             return partial(np.memmap, path, dtype, "r", series.dataoffset, series.shape)

@@ -35,7 +35,7 @@ def _grabs(path: Path, packets: bool = False) -> Iterator[cv2.VideoCapture]:
         capture.release()
 
 
-def open_video(path: Path, progress: Progress) -> Source:
+def open_source(path: Path, progress: Progress) -> Source:
     """Headers only estimate the number of frames, so they are counted. A video that ends early gets one bad frame."""
     stamps: list[float] = []
     for capture in _grabs(path):

@@ -11,17 +11,21 @@ import shapely
 
 from unclump.data.dots import Dots, spellings_of
 from unclump.errors import UnclumpError
+from unclump.files import writing
 from unclump.images.image import Image
+from unclump.images.opening import ImageLike, open_image
+from unclump.images.reading import AS_STORED, Reading
 from unclump.io.annotations.marks import ELSEWHERE, Annotations, Mark, Wanted
+from unclump.io.annotations.placing import place_on
 from unclump.io.annotations.readers import read_annotations
-from unclump.io.tables.writing import Columns, write_table
+from unclump.io.tables.writing import Columns, write_csv
 
 
 def marks_on(annotations: Annotations, image: Image | None, wanted: Wanted, name: str | None = None) -> list[Mark]:
     """The marks on that image's frame and planes. Areas that were all drawn on one frame hold for every one."""
     if image is None and len(annotations.by_image) > 1:
         raise UnclumpError(f"{annotations.path} covers {len(annotations.by_image)} images; say which one is meant")
-    marks = annotations.only(wanted).on(image, name).marks
+    marks = place_on(annotations.only(wanted), image, name).marks
     if image is None or (wanted == "areas" and len({mark.place for mark in marks}) == 1):
         return list(marks)
     frames = frames_of(annotations, marks, image, wanted)
@@ -56,33 +60,77 @@ def dots_of(marks: Sequence[Mark], path: Path) -> Dots:
     return Dots(shapely.get_coordinates([mark.shape for mark in marks]), names or None)
 
 
-def read_dots(path: str | Path, image: Image | None = None) -> Dots:
-    """The dots in a file of any format. The `image` settles their unit and rotation, and which are its own."""
-    return dots_of(marks_on(read_annotations(path, "dots"), image, "dots"), Path(path))
+def read_dots(
+    path: str | Path, image: ImageLike | None = None, *, reading: Reading = AS_STORED, channel_axis: int | None = None
+) -> Dots:
+    """Read the dots in a file of any format.
+
+    Parameters
+    ----------
+    path : path
+        A table, a mask, or a file from ImageJ, napari, QuPath, labelme, COCO or DotDotGoose.
+    image : path, array or Image, optional
+        The image that they were made on. It settles their unit and rotation, and which of a file's images is meant.
+    reading : Reading
+        How that image is read.
+    channel_axis : int, optional
+        Its axis of channels, if it is an array and that is not the last.
+
+    Returns
+    -------
+    Dots
+        In the image's pixels, with their classes.
+    """
+    return dots_of(marks_on(read_annotations(path, "dots"), _opened(image, reading, channel_axis), "dots"), Path(path))
 
 
-def read_areas(path: str | Path, image: Image | None = None) -> list[shapely.Geometry]:
-    """The rectangles, polygons or mask in a file of any format."""
-    return areas_on(read_annotations(path, "areas"), image)
+def read_areas(
+    path: str | Path, image: ImageLike | None = None, *, reading: Reading = AS_STORED, channel_axis: int | None = None
+) -> list[shapely.Geometry]:
+    """Read the rectangles, polygons or mask in a file of any format.
+
+    Parameters
+    ----------
+    path : path
+        A table, a mask, a drawing, or a file from ImageJ, napari, QuPath, labelme or COCO.
+    image : path, array or Image, optional
+        The image that they were made on. It settles their unit and rotation, and which of a file's images is meant.
+    reading : Reading
+        How that image is read.
+    channel_axis : int, optional
+        Its axis of channels, if it is an array and that is not the last.
+
+    Returns
+    -------
+    list of shapely.Geometry
+        In the image's pixels, as `Rules` takes them.
+    """
+    return areas_on(read_annotations(path, "areas"), _opened(image, reading, channel_axis))
 
 
 def write_dots(path: str | Path, dots: Dots | Mapping[int, Dots]) -> None:
-    """Those of one image, or of each frame of a file."""
+    """The dots of one image, or of each frame of a file."""
     frames = dots if isinstance(dots, Mapping) else {0: dots}
     names = [name for own in frames.values() for name in own.classes or ()]
     header = ("x", "y", *["class"] * bool(names), *["frame"] * isinstance(dots, Mapping))
     blocks: Iterator[Columns] = (
         {**_columns(own.points, frame=frame), "class": own.names} for frame, own in frames.items()
     )
-    write_table(Path(path), header, blocks, names)
+    with writing(Path(path)) as file:
+        write_csv(file, header, blocks, names)
 
 
 def write_areas(path: str | Path, areas: Sequence[np.ndarray] | Mapping[int, Sequence[np.ndarray]]) -> None:
-    """Likewise."""
+    """The areas of one image, or of each frame of a file."""
     frames = areas if isinstance(areas, Mapping) else {0: areas}
     rings = [(frame, ring) for frame, own in frames.items() for ring in own]
     blocks = (_columns(ring, area=number, frame=frame) for number, (frame, ring) in enumerate(rings, 1))
-    write_table(Path(path), ("area", "x", "y", *["frame"] * isinstance(areas, Mapping)), blocks)
+    with writing(Path(path)) as file:
+        write_csv(file, ("area", "x", "y", *["frame"] * isinstance(areas, Mapping)), blocks)
+
+
+def _opened(image: ImageLike | None, reading: Reading, channel_axis: int | None) -> Image | None:
+    return None if image is None else open_image(image, reading, channel_axis=channel_axis)
 
 
 def _columns(points: np.ndarray, **shared: int) -> dict[str, np.ndarray]:

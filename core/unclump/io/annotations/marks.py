@@ -15,11 +15,9 @@ import shapely
 from unclump.errors import UnclumpError
 from unclump.images.image import Image
 from unclump.images.source import RGB_NAMES
-from unclump.io.annotations.placing import placed
-from unclump.io.folders import stems_of
+from unclump.io.folders import folded, stems_of
 
 Wanted = Literal["dots", "outlines", "areas"]
-CORNER = -0.5  # the shift from a program in which an integer is a pixel's top left corner
 ELSEWHERE = -1  # the frame of a mark on a plane that is not read
 _FARTHEST = 1e12
 _ROUND = np.exp(2j * np.pi * np.arange(128) / 128)
@@ -43,7 +41,7 @@ class StackPosition(NamedTuple):
         time, plane = time if source.times > 1 else 0, plane if source.planes > 1 else 0
         if image.reading.stack == "time":
             return None if time is None or plane is None else time * source.planes + plane
-        return time if plane is None or plane in source.places(image.reading, 0)[1] else ELSEWHERE
+        return time if plane is None or plane in source.planes_of(image.reading, 0)[1] else ELSEWHERE
 
 
 class Mark(NamedTuple):
@@ -60,7 +58,7 @@ class Mark(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Annotations:
-    """Marks, in the coordinates of the program that made them until they are placed `on` an image."""
+    """Marks, in the coordinates of the program that made them until `place_on` puts them on an image."""
 
     path: Path
     format: str
@@ -93,7 +91,7 @@ class Annotations:
         """The file's names for images, under each ending of their paths."""
         stems: dict[str, list[str]] = {}
         for name in filter(None, self.by_image):
-            parts = name.replace("\\", "/").casefold().split("/")
+            parts = folded(name.replace("\\", "/")).split("/")
             endings = ("/".join(parts[first:]) for first in range(len(parts)) if parts[-1])
             for ending in {stem for whole in endings for stem in stems_of(whole)}:
                 stems.setdefault(ending, []).append(name)
@@ -101,7 +99,7 @@ class Annotations:
 
     def entry_for(self, name: str) -> str | None:
         """Which of the file's images goes by this name."""
-        entries = next(filter(None, map(self._by_stem.get, stems_of(name.casefold()))), [None])
+        entries = next(filter(None, map(self._by_stem.get, stems_of(folded(name)))), [None])
         if len(entries) > 1 and name not in entries:
             raise UnclumpError(f"in {self.path}, {name} could be {entries[0]} or {entries[1]}")
         return name if name in entries else entries[0]
@@ -113,7 +111,7 @@ class Annotations:
             claims.setdefault(self.entry_for(name), []).append(name)
         entries: dict[str, str] = {}
         for entry, rivals in claims.items():
-            exact = [name for name in rivals if entry in self._by_stem.get(name.casefold(), ())]
+            exact = [name for name in rivals if entry in self._by_stem.get(folded(name), ())]
             if entry and len(rivals) > 1 and len(exact) != 1:
                 raise UnclumpError(f"in {self.path}, {entry} could be {rivals[0]} or {rivals[1]}")
             entries |= {(exact or rivals)[0]: entry} if entry else {}
@@ -131,18 +129,6 @@ class Annotations:
         if wanted == "dots":
             return replace(self, marks=list(compress(self.marks, sizes == 0)))
         return replace(self, marks=[mark for mark in self.marks if mark.region.area])
-
-    def on(self, image: Image | None, name: str | None = None) -> Annotations:
-        """The marks of that image, in its pixels as they are displayed. `name` is its path from the inputs' folder."""
-        own = self
-        if image is not None and len(self.by_image) > 1:
-            name = name or (image.path.name if image.path else image.name)
-            if (entry := self.entry_for(name)) is None:
-                raise UnclumpError(f"{self.path} covers {len(self.by_image)} images, and {name} is not among them")
-            own = self.of(entry)
-        shapes = shapely.transform(own.shapes, lambda points: placed(points, own, image))
-        marks = [mark._replace(shape=shape) for mark, shape in zip(own.marks, shapes, strict=True)]
-        return replace(own, marks=marks, shift=0.0, unit="px", ignores_rotation=False, images=dict.fromkeys(own.images))
 
 
 def area_of(corners: Sequence[Sequence[float]] | np.ndarray) -> shapely.Geometry:

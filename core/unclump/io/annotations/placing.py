@@ -3,23 +3,38 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 import numpy as np
+import shapely
 
 from unclump.data.orientation import Orientation
-from unclump.errors import UnclumpError
+from unclump.errors import PixelSizeNeeded, UnclumpError
 from unclump.images.image import Image
-
-if TYPE_CHECKING:
-    from unclump.io.annotations.marks import Annotations
+from unclump.io.annotations.marks import Annotations
 
 
-def placed(points: np.ndarray, made: Annotations, image: Image | None) -> np.ndarray:
+def place_on(annotations: Annotations, image: Image | None, name: str | None = None) -> Annotations:
+    """The marks of that image, in its pixels as they are displayed. `name` is its path from the inputs' folder."""
+    own = annotations
+    if image is not None and len(annotations.by_image) > 1:
+        name = name or (image.path.name if image.path else image.name)
+        if (entry := annotations.entry_for(name)) is None:
+            raise UnclumpError(
+                f"{annotations.path} covers {len(annotations.by_image)} images, and {name} is not among them"
+            )
+        own = annotations.of(entry)
+    shapes = shapely.transform(own.shapes, lambda points: _placed(points, own, image))
+    marks = [mark._replace(shape=shape) for mark, shape in zip(own.marks, shapes, strict=True)]
+    return replace(own, marks=marks, shift=0.0, unit="px", ignores_rotation=False, images=dict.fromkeys(own.images))
+
+
+def _placed(points: np.ndarray, made: Annotations, image: Image | None) -> np.ndarray:
     """All the points of one image's marks. ImageJ's unit is the first of those it may be in which they fit."""
     if made.unit == "um" and not (image and image.pixel_size_um):
-        lack = f"{image.name} has no pixel size; give one" if image else "its image was not given"
-        raise UnclumpError(f"{made.path} is in units of length, but {lack}")
+        if image:
+            raise PixelSizeNeeded(f"{made.path} is in units of length, but {image.name} has no pixel size; give one")
+        raise UnclumpError(f"{made.path} is in units of length, but its image was not given")
     if image is None:
         return points + made.shift
     turn = _turn(made, image)

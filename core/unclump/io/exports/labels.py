@@ -3,26 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import tifffile
 
 from unclump.data.geometry import Rect
-from unclump.files import writing
 from unclump.imaging.tiling import grid
 from unclump.io.exports.results import Results
-from unclump.measuring.pixels import labels_in, visible_outlines
 
 _TILED_PIXELS = 100_000_000  # a larger image is written in tiles, which plain ImageJ cannot open
 _TILE = 2048
 
 
-def write(path: Path, results: Results) -> None:
+def write(file: BinaryIO, results: Results) -> None:
     """An OME-TIFF with a page for each frame. A frame that failed is blank."""
     most = 0
-    for last in results():
+    for last in results:
         most = max(most, len(last.measured.found))
     frame, dtype = Rect(0, 0, *last.size), np.uint16 if most < 2**16 else np.uint32
     tiled = frame.width * frame.height > _TILED_PIXELS
@@ -30,12 +27,10 @@ def write(path: Path, results: Results) -> None:
 
     def pieces() -> Iterator[np.ndarray]:
         done = 0
-        for result in results():
+        for result in results:
             yield from blanks(result.frame - done)
-            found, done = result.measured.found, result.frame + 1
-            outlines, centres = visible_outlines(found), found.centres.clip(0, np.subtract(last.size, 1))
-            boxes = found.outlines.boxes()
-            yield from (labels_in(rect, outlines, boxes, centres).astype(dtype) for rect in rects)
+            yield from (tile.astype(dtype) for tile in result.measured.found.label_tiles(frame, rects))
+            done = result.frame + 1
         yield from blanks(last.frames - done)
 
     def blanks(frames: int) -> Iterator[np.ndarray]:
@@ -47,18 +42,17 @@ def write(path: Path, results: Results) -> None:
         metadata |= {"PhysicalSizeX": size[0], "PhysicalSizeY": size[1]}
         scale = {"resolution": (1e4 / size[0], 1e4 / size[1]), "resolutionunit": "centimeter"}
     shape = (*[last.frames] * (last.frames > 1), frame.height, frame.width)
-    with writing(path) as file:
-        tifffile.imwrite(
-            file,
-            pieces(),
-            shape=shape,
-            dtype=dtype,
-            ome=True,
-            bigtiff=bool(np.prod(shape, dtype=float) > 2**33),
-            photometric="minisblack",
-            compression="zlib",
-            compressionargs={"level": 1},
-            tile=(_TILE, _TILE) if tiled else None,
-            metadata=metadata,
-            **scale,
-        )
+    tifffile.imwrite(
+        file,
+        pieces(),
+        shape=shape,
+        dtype=dtype,
+        ome=True,
+        bigtiff=bool(np.prod(shape, dtype=float) > 2**33),
+        photometric="minisblack",
+        compression="zlib",
+        compressionargs={"level": 1},
+        tile=(_TILE, _TILE) if tiled else None,
+        metadata=metadata,
+        **scale,
+    )

@@ -9,7 +9,7 @@ import numpy as np
 
 from unclump.data.detections import Detections
 from unclump.data.units import PixelSize
-from unclump.display import TUPLE_COLOURS, Colour, class_colour, scale_bar, summary
+from unclump.display import TUPLE_COLOURS, Colour, class_colour, scale_bar
 
 UNSEARCHED: Colour = (120, 120, 130)
 _WHITE, _WARNING, _GROUND = (255, 255, 255), (255, 200, 60), (32, 32, 32)
@@ -59,7 +59,7 @@ def with_legend(
 
 
 def _items(found: Detections, shaded: bool) -> list[_Item]:
-    items, many = [_Item(summary(found, by_class=False))], len(found.class_names) > 1
+    items, many = [_Item(found.described(by_class=False))], len(found.class_names) > 1
     for kind, (name, number) in enumerate(found.counts.items() if many else ()):
         text = f"{number:,} {' '.join(name.split())[:_LONGEST_TEXT]}"
         ring = _Item(text, TUPLE_COLOURS[kind % len(TUPLE_COLOURS)], "ring")

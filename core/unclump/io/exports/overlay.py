@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from functools import partial
-from pathlib import Path
 
 import cv2
 import numpy as np
 
 from unclump.data.detections import Detections
+from unclump.data.rings import plain_rings
 from unclump.display import TUPLE_COLOURS, class_colour, display_levels, shades_of, to_rgb
-from unclump.errors import UnclumpError
-from unclump.files import write_file
 from unclump.images.image import Image
 from unclump.imaging.resampling import read_resized, rescale_points
 from unclump.io.exports.legend import UNSEARCHED, with_legend
@@ -20,14 +18,6 @@ _LONGEST_SIDE = 4096
 _SMALL_OBJECT = 13  # pixels; the picture of smaller objects is enlarged, so that outlines do not hide them
 _SUBPIXEL = 3  # bits
 _DASH = 4  # pixels
-
-
-def write_overlay(path: str | Path, image: Image, found: Detections) -> None:
-    """The image with its objects' outlines and centres, a legend and a scale. PNG or JPEG, by the suffix."""
-    path = Path(path)
-    if not cv2.haveImageWriter(path.suffix):
-        raise UnclumpError(f"{path} must end in .png or .jpg")
-    write_file(path, overlay_bytes(image, found, path.suffix))
 
 
 def overlay_bytes(image: Image, found: Detections, suffix: str) -> bytes:
@@ -51,8 +41,6 @@ def _placed(points: np.ndarray, zoom: float) -> np.ndarray:
 
 def _shade(picture: np.ndarray, image: Image, found: Detections, zoom: float) -> None:
     """Veil what was not searched."""
-    from unclump.data.rings import plain_rings
-
     searched = np.zeros(picture.shape[:2], np.uint8)
     for ring in [image.scene.rect.ring] if found.searched is None else plain_rings([found.searched]):
         cv2.fillPoly(searched, [_placed(ring, zoom)], (1,), shift=_SUBPIXEL)

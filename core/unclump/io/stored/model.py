@@ -55,7 +55,15 @@ def check_model_path(path: str | Path) -> None:
 
 
 def save_model(model: Model, path: str | Path) -> None:
-    """Write the model as one file, whole or not at all."""
+    """Write a model as one file, whole or not at all.
+
+    Parameters
+    ----------
+    model : Model
+        From `train`.
+    path : path
+        Its name should end in `.unclump`. Any other file there is left alone, with an error.
+    """
     check_model_path(path)
     write_file(Path(path), model_bytes(model), durable=True)
 
@@ -114,7 +122,18 @@ def _parts(model: Model) -> tuple[ModelV2, dict[str, np.ndarray]]:
 
 
 def load_model(path: str | Path) -> Model:
-    """Read a model that `save_model` wrote, in this version or an earlier one."""
+    """Read a model that this version or an earlier one saved.
+
+    Parameters
+    ----------
+    path : path
+        A `.unclump` file.
+
+    Returns
+    -------
+    Model
+        It counts as it did when it was saved.
+    """
     return read_model(Path(path))
 
 

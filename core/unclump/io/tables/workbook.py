@@ -6,20 +6,19 @@ import math
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, count, islice
-from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 import xlsxwriter
 
-from unclump.files import writing
 from unclump.io.tables.writing import Columns
 
 MOST_ROWS = 1_048_575  # under a sheet's header
 
 
-def write_workbook(path: Path, tables: Mapping[str, tuple[Sequence[str], Iterable[Columns]]]) -> None:
+def write_workbook(file: BinaryIO, tables: Mapping[str, tuple[Sequence[str], Iterable[Columns]]]) -> None:
     """A sheet for each header and its blocks of rows. A table with too many rows goes on in further sheets."""
-    with writing(path) as file, tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch:
         book = xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         bold = book.add_format({"bold": True})
         for title, (header, blocks) in tables.items():

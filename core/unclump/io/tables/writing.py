@@ -6,29 +6,27 @@ import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
-from pathlib import Path
+from typing import BinaryIO
 
 import msgspec
 import numpy as np
 
-from unclump.files import writing
 from unclump.io.tables import FORMULA_STARTS
 
 Columns = Mapping[str, np.ndarray | Sequence[object]]  # of equal length; NaN and None are empty cells
 
 
-def write_table(path: Path, header: Sequence[str], blocks: Iterable[Columns], texts: Iterable[str] = ()) -> None:
+def write_csv(file: BinaryIO, header: Sequence[str], blocks: Iterable[Columns], texts: Iterable[str] = ()) -> None:
     """Write UTF-8 CSV from blocks of rows. Text that a spreadsheet would run as a formula gets a leading apostrophe.
 
     Excel needs a byte-order mark to show anything but ASCII, so there is one if the header or `texts` call for it.
     """
-    with writing(path) as file:
-        file.write(b"" if all(text.isascii() for text in (*header, *texts)) else "\ufeff".encode())
-        file.write(f"{','.join(map(_quoted, header))}\n".encode(errors="replace"))
-        for block in blocks:
-            empty = [""] * len(next(iter(block.values())))
-            rows = zip(*(_cells(block[name]) if name in block and empty else empty for name in header), strict=True)
-            file.write("".join([f"{row}\n" for row in map(",".join, rows)]).encode(errors="replace"))
+    file.write(b"" if all(text.isascii() for text in (*header, *texts)) else "\ufeff".encode())
+    file.write(f"{','.join(map(_quoted, header))}\n".encode(errors="replace"))
+    for block in blocks:
+        empty = [""] * len(next(iter(block.values())))
+        rows = zip(*(_cells(block[name]) if name in block and empty else empty for name in header), strict=True)
+        file.write("".join([f"{row}\n" for row in map(",".join, rows)]).encode(errors="replace"))
 
 
 def for_pasting(columns: Columns) -> str:

@@ -1,94 +1,68 @@
-"""The folder of results: whose it is, where each file goes, and what an earlier run left there."""
+"""The folder of results: where each file goes, and what may be replaced in it."""
 
 from __future__ import annotations
 
 import hashlib
-import json
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any, Literal
-
-import msgspec
+from typing import Any, BinaryIO
 
 from unclump.errors import FolderTaken, UnclumpError
-from unclump.files import DRAFTS, check_writable, write_file
-from unclump.images.source import MAX_FRAMES
-from unclump.io.folders import COUNTS, RESULT_FOLDERS, RUN_FILE
-from unclump.pipeline.batch.job import Survey
-from unclump.pipeline.batch.records import read_sealed, write_sealed
+from unclump.files import DRAFTS, check_writable, real_path, writing
+from unclump.io.exports import EXPORTS, OPTIONAL, OVERLAYS, RESULT_FOLDERS, RUN_FILE
+from unclump.pipeline.batch.ownership import WrittenFiles
+from unclump.pipeline.batch.record import InputRecord, RunRecord
+from unclump.pipeline.cache import FolderStore, ResultCache
 
-OBJECTS = "objects.csv"
-FOR_ALL: dict[str, str] = {"xlsx": "results.xlsx", "coco": "coco.json"}
-FOR_EACH: dict[str, str] = {
-    "objects": ".json",
-    "rois": "_RoiSet.zip",
-    "geojson": ".geojson",
-    "labels": ".tif",
-}  # by folder
-_TOP_FILES = (COUNTS, OBJECTS, *FOR_ALL.values(), RUN_FILE)
 _PROGRESS = ".progress"
-_LONGEST_NAME = 255 - max(map(len, FOR_EACH.values()))  # bytes
+_TOP_FILES = (*(export.path for export in EXPORTS.values() if not export.per_image), RUN_FILE)
+_LONGEST_NAME = 255 - max(len(export.path.partition("{}")[2]) for export in EXPORTS.values())  # bytes
+_CLOCK_STEP = 2  # seconds to which times are known, in run.json and on some disks
 
 
-class Input(msgspec.Struct):
-    image: str
-    sha256: str | None
-    frames: Annotated[int, msgspec.Meta(ge=0, le=MAX_FRAMES)]
+class ResultsFolder:
+    """Nothing in it that the user has made or changed is lost, unless it is to `overwrite`."""
 
+    def __init__(self, path: str | Path, overwrite: bool) -> None:
+        self.path, self.overwrite = Path(path), overwrite
+        self.earlier = RunRecord.read(self.path / RUN_FILE)
+        self.earlier_inputs = {old.image: old for old in self.earlier.inputs} if self.earlier else {}
+        self.cache = ResultCache(FolderStore(self.path / _PROGRESS))
+        self._written: WrittenFiles
 
-class Run(msgspec.Struct, kw_only=True):
-    """What run.json holds."""
+    def export_path(self, export: str, name: str = "") -> Path:
+        return self.path / EXPORTS[export].path.format(name)
 
-    format: Literal["unclump run"] = "unclump run"
-    version: str
-    started: str
-    finished: str | None = None
-    counted: int | None = None  # images and frames, once it has finished
-    settings: dict[str, Any]
-    exports: list[str]
-    files: dict[str, str]  # the hash of each model, template and file of areas
-    folder: str  # that holds the inputs, from this one
-    inputs: list[Input]
+    def exports_of(self, name: str | None) -> list[Path]:
+        """Where one image's exports would lie or, for None, those of the whole batch."""
+        return [self.export_path(export, name or "") for export, own in EXPORTS.items() if own.per_image == bool(name)]
 
+    def overlay_path(self, name: str, frame: int, frames: int) -> Path:
+        return self.path / OVERLAYS / (f"{name}.jpg" if frames == 1 else f"{name}/{frame:06}.jpg")
 
-class Folder:
-    def __init__(self, path: str | Path) -> None:
-        self.path = Path(path)
-        self.earlier: Run | None = self._read(RUN_FILE, Run, Path.read_bytes)
+    def files_of(self, one: InputRecord) -> list[Path]:
+        """All that a run may have written for an input."""
+        overlays = (self.overlay_path(one.image, frame, one.frames) for frame in range(one.frames))
+        return [*self.exports_of(one.image), *overlays] if can_name(one.image) else []
 
-    def export(self, kind: str, name: str) -> Path:
-        return self.path / kind / (name + FOR_EACH[kind])
-
-    def overlay(self, name: str, frame: int, frames: int) -> Path:
-        return self.path / "overlays" / (f"{name}.jpg" if frames == 1 else f"{name}/{frame:06}.jpg")
-
-    def record(self, name: str, frame: int) -> Path:
-        return self.path / _PROGRESS / f"{hashlib.sha256(os.fsencode(name)).hexdigest()[:24]}-{frame}"
-
-    def changed(self, settings: Mapping[str, Any]) -> list[str]:
-        """The settings that make this another job than the earlier one. A first choice for stacks only adds to that."""
-        before = self.earlier.settings if self.earlier else {}
-        names = [name for name in {**before, **settings} if before.get(name) != settings.get(name)]
-        return [name for name in names if name != "stack" or before.get(name) is not None]
-
-    def check(self, inputs: Iterable[Path], settings: Mapping[str, Any], overwrite: bool) -> None:
+    def check(self, inputs: Iterable[Path], settings: Mapping[str, Any]) -> None:
         """Refuse at once a folder that cannot take these results."""
-        check_writable(self.path / COUNTS)
-        owned = {(self.path / name).resolve() for name in (*_TOP_FILES, *RESULT_FOLDERS, _PROGRESS)}
+        check_writable(self.path / RUN_FILE)
+        owned = {real_path(self.path / name) for name in (*_TOP_FILES, *RESULT_FOLDERS, _PROGRESS)}
         for path in inputs:
-            real = path.resolve()
+            real = real_path(path)
             if not owned.isdisjoint([real, *real.parents]):
                 raise UnclumpError(f"{path} is an input, and lies where the results would go; choose another folder")
-        if overwrite or (self.earlier and self.earlier.counted == 0):
+        if self.overwrite or (self.earlier and self.earlier.counted == 0):
             return
-        if self.earlier and (changed := self.changed(settings)):
-            raise self._taken(f"the results of another job, with another {changed[0].replace('_', ' ')}")
+        if self.earlier and (changed := self.earlier.differences(settings)):
+            raise self.taken(f"the results of another job, with another {changed[0].replace('_', ' ')}")
         for name in () if self.earlier else (*_TOP_FILES, *RESULT_FOLDERS):
             if (path := self.path / name).is_file() or (path.is_dir() and any(path.iterdir())):
-                raise self._taken(f"a {name} that is not from this job")
+                raise self.taken(f"a {name} that is not from this job")
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -98,75 +72,89 @@ class Folder:
         try:
             (self.path / _PROGRESS).mkdir(parents=True, exist_ok=True)
             with FileLock(self.path / _PROGRESS / "lock", blocking=False):
+                self._written = self._written_files()
                 yield
         except Timeout as error:
             raise UnclumpError(f"another run is writing to {self.path}") from error
         except OSError as error:
             raise UnclumpError(f"cannot write {error.filename or self.path}: {error.strerror}") from error
 
-    def surveys(self) -> dict[str, Survey]:
-        return self._read(f"{_PROGRESS}/surveys", dict[str, Survey], read_sealed) or {}
+    def carried_exports(self, settings: Mapping[str, Any], inputs: Mapping[str, InputRecord]) -> list[str]:
+        """The earlier run's optional exports, if this run is the same job and so keeps them up to date."""
+        return self.earlier.exports if self.earlier and self._continues(settings, inputs) else []
 
-    def claim(self, run: Run, surveys: Mapping[str, Survey], overwrite: bool) -> None:
-        """Take the folder for this run, and clear it of results that will not be among the run's own."""
-        earlier, now = self.earlier, {one.image: one for one in run.inputs}
-        lost = self._other_images(earlier, run, now) if earlier and earlier.counted != 0 else []
-        if lost and not overwrite:
-            raise self._taken(f"the results of another job, for other images such as {lost[0]}")
-        going_on = not (lost or self.changed(run.settings))
-        for old in earlier.inputs if earlier else ():
-            new = now.get(old.image)
-            if not (going_on and new and (new.sha256, new.frames) == (old.sha256, old.frames)):
-                self.remove(old.image, range(old.frames), old.frames)
-        if earlier and going_on:
-            run.exports = sorted({*run.exports, *earlier.exports})
-        else:
-            for name in _TOP_FILES[:-1]:
-                (self.path / name).unlink(missing_ok=True)
-        if not (earlier and earlier.finished):
-            self._remove_drafts()
+    def start(self, run: RunRecord, outdated: Sequence[Path]) -> None:
+        """Remove the `outdated` files and all else that the run supersedes, unless the user has changed any of them."""
+        inputs, exports, outdated = {one.image: one for one in run.inputs}, written_by(run), list(outdated)
+        for name, old in self.earlier_inputs.items():
+            if (one := inputs.get(name)) and (one.sha256, one.frames) == (old.sha256, old.frames):
+                one.counted = old.counted
+            else:
+                outdated += self.files_of(old)
+        if not self._continues(run.settings, inputs):
+            unasked = [export for export, own in EXPORTS.items() if own.per_image and export not in exports]
+            outdated += self.exports_of(None)
+            outdated += [
+                self.export_path(own, name) for name in filter(can_name, self.earlier_inputs) for own in unasked
+            ]
+        tables = [self.export_path(export) for export in exports if not EXPORTS[export].per_image]
+        for path in () if self.overwrite else (*tables, *outdated):
+            if self._written.is_users(path):
+                name = path.relative_to(self.path).as_posix()
+                raise self.taken(f"{name}, which has been changed since it was written")
+        self._remove(outdated)
+        for name, old in self.earlier_inputs.items():
+            for frame in range(inputs[name].frames if name in inputs else 0, old.frames):
+                self.cache.remove(entry_name(name, frame))
         (self.path / RESULT_FOLDERS[0]).mkdir(exist_ok=True)
-        self.write_run(run)
-        write_sealed(self.path / _PROGRESS / "surveys", json.dumps(msgspec.to_builtins(surveys)).encode())
+        self.write_record(run)
 
-    def write_run(self, run: Run) -> None:
-        text = json.dumps(msgspec.to_builtins(run), indent=2, ensure_ascii=False)
-        write_file(self.path / RUN_FILE, text.encode(errors="backslashreplace"), durable=True)
+    def has(self, path: Path) -> bool:
+        """Whether a file that is up to date need not be written. One that the user has edited stays."""
+        return path.is_file() and bool(path.stat().st_size) and not (self.overwrite and self._written.is_users(path))
 
-    def remove(self, name: str, stale: Iterable[int], frames: int) -> None:
-        """Some frames' results, and the files that hold all of that image's."""
-        if not can_name(name):
-            return
-        paths = [self.export(kind, name) for kind in FOR_EACH]
-        for path in (*paths, *(p for f in stale for p in (self.record(name, f), self.overlay(name, f, frames)))):
+    @contextmanager
+    def writing(self, path: Path) -> Iterator[BinaryIO]:
+        with writing(path) as file:
+            yield file
+            self._written.note(file)
+
+    def write_record(self, run: RunRecord) -> None:
+        run.write(self.path / RUN_FILE)
+
+    def taken(self, contents: str) -> FolderTaken:
+        return FolderTaken(f"{self.path} holds {contents}; choose another folder, or overwrite it", contents)
+
+    def _continues(self, settings: Mapping[str, Any], inputs: Mapping[str, InputRecord]) -> bool:
+        hashes = {name: one.sha256 for name, one in inputs.items()}
+        replaces = self.overwrite and any(hashes.get(name) != old.sha256 for name, old in self.earlier_inputs.items())
+        return bool(self.earlier and not self.earlier.differences(settings) and not replaces)
+
+    def _remove(self, paths: Iterable[Path]) -> None:
+        if not (self.earlier and self.earlier.finished):  # a killed run may have been in the middle of writing
+            inner = [(self.path / name).rglob(DRAFTS) for name in (*RESULT_FOLDERS, _PROGRESS)]
+            paths = [*paths, *chain(self.path.glob(DRAFTS), *inner)]
+        for path in paths:
             with suppress(FileNotFoundError, NotADirectoryError):
                 path.unlink()
 
-    def _remove_drafts(self) -> None:
-        """What a killed run was in the middle of writing."""
-        inner = [(self.path / name).rglob(DRAFTS) for name in (*RESULT_FOLDERS, _PROGRESS)]
-        for draft in list(chain(self.path.glob(DRAFTS), *inner)):
-            draft.unlink()
+    def _written_files(self) -> WrittenFiles:
+        """If the hashes have been deleted, the files' times tell which are as a finished run left them."""
+        written = WrittenFiles(self.path / _PROGRESS / "written")
+        if not written and self.earlier and self.earlier.finished:
+            end = min((self.path / RUN_FILE).stat().st_mtime, self.earlier.finished.timestamp() + _CLOCK_STEP)
+            written.adopt(chain(self.exports_of(None), *map(self.files_of, self.earlier.inputs)), end)
+        return written
 
-    def _other_images(self, earlier: Run, run: Run, now: Mapping[str, Input]) -> list[str]:
-        """Those whose results would be lost. One job's images may be added, changed or deleted, or all move."""
-        moved = earlier.folder != run.folder
 
-        def is_here(old: Input) -> bool:
-            return old.image in now and not (moved and now[old.image].sha256 != old.sha256)
+def written_by(run: RunRecord) -> list[str]:
+    """The exports that a run writes: those of every run, and those that it asks for."""
+    return [name for name in EXPORTS if name in run.exports or name not in OPTIONAL]
 
-        counted = [old for old in earlier.inputs if old.frames]
-        others = [old.image for old in counted if not is_here(old)]
-        kept = [name for name in others if moved or (self.path.absolute() / earlier.folder / name).exists()]
-        return kept or (others if len(others) == len(counted) else [])
 
-    def _taken(self, what: str) -> UnclumpError:
-        return FolderTaken(f"{self.path} holds {what}; choose another folder, or say --overwrite")
-
-    def _read(self, name: str, form: Any, read: Callable[[Path], bytes]) -> Any:
-        with suppress(OSError, ValueError, RecursionError):  # json, unlike msgspec, takes names that are not Unicode
-            return msgspec.convert(json.loads(read(self.path / name)), form)
-        return None
+def entry_name(name: str, frame: int) -> str:
+    """What a frame's result is called in the folder's cache."""
+    return f"{hashlib.sha256(os.fsencode(name)).hexdigest()[:24]}-{frame}"
 
 
 def can_name(name: str) -> bool:

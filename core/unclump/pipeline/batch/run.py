@@ -1,202 +1,221 @@
-"""One run of a batch: what there is to do, doing it, and writing each result as it comes."""
+"""One run of a batch: finding what there is to do, doing it, and writing each result as it comes."""
 
 from __future__ import annotations
 
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import cache
-from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from unclump import version
+from unclump.digests import cache_key, digest_of
 from unclump.errors import UnclumpError
-from unclump.files import path_from, sha256_of, stamp_of, write_file
-from unclump.io.exports.results import Result
-from unclump.pipeline.batch.folder import FOR_EACH, Folder, Input, Run, can_name
-from unclump.pipeline.batch.job import Job, Outcome, Survey, Task
-from unclump.pipeline.batch.plan import Options, Plan, digest_of
-from unclump.pipeline.batch.records import Record, read_record, write_record
-from unclump.pipeline.batch.tables import Row, Tables
-from unclump.pipeline.batch.workers import Workers, cluster_workers, local_workers
+from unclump.files import path_from, sha256_of
+from unclump.io.annotations.sidecars import Sidecars
+from unclump.io.exports import EXPORTS
+from unclump.io.exports.results import FrameResult, Results, Row
+from unclump.io.inputs import paths_of
+from unclump.pipeline.batch.absent import kept_inputs, kept_rows
+from unclump.pipeline.batch.folder import ResultsFolder, entry_name, written_by
+from unclump.pipeline.batch.plan import BatchPlan
+from unclump.pipeline.batch.record import InputRecord, RunRecord, now
+from unclump.pipeline.batch.surveying import SurveyedInput, survey_inputs
+from unclump.pipeline.frame import FrameTask, process_frame
+from unclump.pipeline.workers import Workers, cluster_workers, local_workers
 
-if TYPE_CHECKING:
-    from unclump.io.annotations.sidecars import Sidecars
-
-_WRITERS = {
-    "objects": "annotations.readers.native",
-    "rois": "annotations.readers.imagej",
-    "geojson": "annotations.readers.qupath",
-    "labels": "exports.labels",
-}
 _SURVEYING, _WRITING = 0.03, 0.97  # where those steps end and start, as shares of the run
 
 
-class Batch:
-    """Only this process writes. A frame's record is written last, so one that has a record is done."""
+def run_batch(plan: BatchPlan) -> list[Row]:
+    """Bring a folder's results up to date, and give the rows of its table of counts."""
+    return _BatchRun(plan).run()
 
-    def __init__(self, files: Mapping[str, Path], root: Path, out: str | Path, plan: Plan, options: Options) -> None:
-        self.files, self.root, self.folder, self.plan, self.options = files, root, Folder(out), plan, options
-        self.areas = [self._companions(place) for place in (options.include, options.exclude)]
-        self.surveys: dict[str, Survey] = {}
+
+class _BatchRun:
+    """Only this process writes. A frame's result is cached last, so one that is in the cache is done."""
+
+    def __init__(self, plan: BatchPlan) -> None:
+        self.plan, self.folder, self.paths = plan, ResultsFolder(plan.out, plan.overwrite), paths_of(plan.inputs)
+        self.include, self.exclude = (self._areas(place) for place in (plan.include, plan.exclude))
+        self.areas = [areas for areas in (self.include, self.exclude) if areas]
+        self.settings, self.job_key = self._settings(), cache_key(plan.detector.fingerprint)
+        self.surveyed: Mapping[str, SurveyedInput] = {}
         self.rows: dict[tuple[str, int], Row] = {}
-        self._hash = cache(sha256_of)
+        self._hash, self._key = cache(sha256_of), cache(self._input_key)
 
     def run(self) -> list[Row]:
-        options, folder, job = self.options, self.folder, self.plan.job
-        given = [*self.plan.files, *{file for own in self.areas if own for file in own.files.values() if file}]
-        folder.check([*self.files.values(), *given], settings := self._settings(), options.overwrite)
-        pool = cluster_workers(job, options.scheduler) if options.scheduler else local_workers(job)
+        plan, folder = self.plan, self.folder
+        given = sorted({*plan.files, *(file for areas in self.areas for file in areas.files.values() if file)})
+        folder.check([*filter(None, self.paths.values()), *given], self.settings)
+        pool = cluster_workers(plan.detector, plan.scheduler) if plan.scheduler else local_workers(plan.detector)
         with pool as workers, folder.locked():
-            self._survey(workers, {} if folder.changed(settings) else folder.surveys())
-            run = Run(
-                version=job.version,
-                started=_now(),
-                settings=settings,
-                exports=list(options.exports),
-                files={path_from(folder.path, path.absolute()): self._hash(path) for path in sorted(given)},
-                folder=path_from(folder.path, self.root),
-                inputs=[Input(name, survey.sha256 or None, survey.frames) for name, survey in self.surveys.items()],
-            )
-            folder.claim(run, self.surveys, options.overwrite)
-            keys = {name: self._key(name, settings) for name in self.files}
-            self._search(workers, keys, ["objects", *(kind for kind in run.exports if kind in FOR_EACH)])
-            options.progress("Writing the tables", _WRITING)
-            places = [(name, frame) for name, survey in self.surveys.items() for frame in range(survey.frames or 1)]
-            rows = [self.rows[place] for place in places]
-            Tables(rows, lambda: (self._result(*place) for place in places)).write(folder.path, run.exports)
-            run.finished, run.counted = _now(), sum(not row.error for row in rows)
-            folder.write_run(run)
-        options.progress(self.plan.task, 1.0)
-        return rows
+            key = digest_of(self.job_key, self.settings)
+            self.surveyed = survey_inputs(plan, workers, folder.cache, key, _SURVEYING)
+            run, waiting = self._claim(given)
+            exports = written_by(run)
+            self._process(workers, run, waiting, [name for name in exports if EXPORTS[name].per_image])
+            plan.progress("Writing the tables", _WRITING)
+            results = Results([row for one in run.inputs for row in self._rows_of(one)], self._load)
+            for name in exports:
+                if not EXPORTS[name].per_image:
+                    with folder.writing(folder.export_path(name)) as file:
+                        EXPORTS[name].write(file, results)
+            for one in run.inputs:
+                one.counted = sum(not row.error for row in self._rows_of(one))
+            run.finished, run.counted = now(), sum(one.counted or 0 for one in run.inputs)
+            folder.write_record(run)
+        plan.progress(plan.title, 1.0)
+        return list(results.rows)
 
-    def _companions(self, place: str | Path | None) -> Sidecars | None:
+    def _areas(self, place: str | Path | None) -> Sidecars | None:
         if place is None:
             return None
-        from unclump.io.annotations.sidecars import Sidecars
-
-        areas = Sidecars(place, "areas", self.files)
-        if not areas.has_any():
+        if not (areas := Sidecars(place, "areas", self.paths)).has_any():
             raise UnclumpError(f"{place} holds no areas for these images")
         return areas
 
     def _settings(self) -> dict[str, Any]:
-        reading, rules = self.options.reading, self.options.rules
-        settings = {**self.plan.settings, **vars(reading), **vars(rules)}
-        settings["stack"] = reading.stack or self.plan.job.default_reading.stack
-        for name, own in zip(("include", "exclude"), self.areas, strict=True):
+        plan = self.plan
+        settings = {**vars(plan.reading), **vars(plan.rules), **plan.settings}
+        settings["stack"] = plan.reading.stack or plan.detector.default_reading.stack
+        for name, areas in (("include", self.include), ("exclude", self.exclude)):
             drawn = settings[name] is not None and list(settings[name])
-            settings[name] = own.place.name if own else digest_of(drawn) if drawn else None
+            settings[name] = areas.place.name if areas else digest_of(drawn) if drawn else None
         return json.loads(json.dumps(settings))
 
-    def _key(self, name: str, settings: Mapping[str, Any]) -> str:
-        """Of all that a file's results depend on."""
-        survey = self.surveys[name]
-        areas = [self._hash(file) for own in self.areas if own and (file := own.files[name])]
-        used = {**settings, "stack": survey.is_stack and settings["stack"]}
-        return digest_of(self.plan.job.version, used, self.plan.digest, survey.sha256, areas, self.plan.own.get(name))
+    def _input_key(self, name: str) -> str:
+        """A key to all that an input's results depend on. It starts with that of the job."""
+        info = self.surveyed[name].info
+        areas = [self._hash(file) for areas in self.areas if (file := areas.files[name])]
+        used = {**self.settings, "stack": info.planes > 1 and self.settings["stack"]}
+        return self.job_key + digest_of(used, info.sha256, areas, self.plan.input_keys.get(name))
 
-    def _survey(self, workers: Workers, earlier: Mapping[str, Survey]) -> None:
-        """Hash and open each file that has changed since the earlier run did so."""
-        known: dict[str, Survey] = {}
-        for name, path in self.files.items():
-            with suppress(UnclumpError):
-                if not can_name(name):
-                    known[name] = Survey(error=f"the name of {name} is too long to name its results by")
-                elif name in earlier and not earlier[name].error and earlier[name].stamp == stamp_of(path):
-                    known[name] = earlier[name]
+    def _claim(self, given: Sequence[Path]) -> tuple[RunRecord, dict[str, list[int]]]:
+        """Take the folder for this run, and clear it of what is out of date. Gives the frames that are still to do."""
+        folder, root = self.folder, self.plan.root
+        present = [InputRecord(name, own.info.sha256 or None, own.frames) for name, own in self.surveyed.items()]
+        location = digest_of(path_from(folder.path, root)) if root else ""
+        kept = self._keep_absent(present, root if folder.cache.get("location", location, bool) else None)
+        waiting, outdated = self._resume([one for one in present if one.image not in kept])
+        inputs = {one.image: kept.get(one.image, one) for one in present} | kept
+        order = [*folder.earlier_inputs, *inputs] if kept else inputs  # a kept row stays where it was
+        run = RunRecord(
+            version=version.__version__,
+            started=now(),
+            settings=self.settings,
+            exports=sorted({*self.plan.exports, *folder.carried_exports(self.settings, inputs)}),
+            files=_by_bare_name({path: self._hash(path) for path in given}),
+            inputs=[inputs[name] for name in dict.fromkeys(order) if name in inputs],
+        )
+        folder.start(run, outdated)
+        folder.cache.put("location", location, True)
+        return run, waiting
+
+    def _keep_absent(self, present: Sequence[InputRecord], root: Path | None) -> dict[str, InputRecord]:
+        """Take the rows of the images that have gone, and give their records."""
+        kept = {}
+        for old in kept_inputs(self.folder, present, root):
+            for frame, row in enumerate(kept_rows(self.folder, old, self.job_key)):
+                self.rows[old.image, frame], kept[old.image] = row, old
+        return kept
+
+    def _resume(self, inputs: Sequence[InputRecord]) -> tuple[dict[str, list[int]], list[Path]]:
+        """Take the rows that are up to date. Gives each input's other frames, and the files that those outdate."""
+        folder, waiting, outdated = self.folder, dict[str, list[int]](), list[Path]()
+        for one in inputs:
+            name, stale = one.image, list[Path]()
+            self.plan.progress("Opening", _SURVEYING)
+            if error := self.surveyed[name].error:
+                self._fail(name, [0], error)
+            for frame in range(one.frames):
+                result = folder.cache.get(entry_name(name, frame), self._key(name), FrameResult)
+                overlay = folder.overlay_path(name, frame, one.frames)
+                if result and (not self.plan.overlays or folder.has(overlay)):
+                    self.rows[name, frame] = result.row(name)
+                else:
+                    waiting.setdefault(name, []).append(frame)
+                    stale += [] if result else [overlay]
+            outdated += [*stale, *folder.exports_of(name)] if stale else []
+        return waiting, outdated
+
+    def _process(
+        self, workers: Workers, run: RunRecord, waiting: Mapping[str, list[int]], exports: Sequence[str]
+    ) -> None:
+        inputs = {one.image: one for one in run.inputs}
+        left = Counter({name: len(own) for name, own in waiting.items()})
+        total = sum(one.frames or 1 for one in run.inputs)
 
         def tick() -> None:
-            self.options.progress("Opening", _SURVEYING * len(known) / len(self.files))
+            self.plan.progress(self.plan.title, _SURVEYING + (_WRITING - _SURVEYING) * len(self.rows) / total)
 
-        tasks = [Task(name, path) for name, path in self.files.items() if name not in known]
-        for task, survey in workers.each(Job.survey, tasks, lambda error: Survey(error=error), tick):
-            known[task.name] = survey
-        self.surveys = {name: known[name] for name in self.files}
-
-    def _search(self, workers: Workers, keys: Mapping[str, str], exports: Sequence[str]) -> None:
-        left: Counter[str] = Counter()  # each file's frames that are not done
-        total = sum(survey.frames or 1 for survey in self.surveys.values())
-
-        def tick() -> None:
-            self.options.progress(self.plan.task, _SURVEYING + (_WRITING - _SURVEYING) * len(self.rows) / total)
-
-        def tasks() -> Iterator[Task]:
-            for name, survey in self.surveys.items():
+        def tasks() -> Iterator[FrameTask]:
+            for name, one in inputs.items():
                 tick()
-                stale = [frame for frame in range(survey.frames) if not self._take_up(name, frame, keys[name])]
-                if not (stale or survey.error):
-                    self._export(name, exports)
-                    continue
-                self.folder.remove(name, stale, survey.frames)
                 try:
-                    first = self._task(name)
+                    yield from self._tasks(name, waiting[name]) if name in waiting else ()
                 except UnclumpError as error:
-                    self.rows |= {(name, frame): self._row(name, frame, error=str(error)) for frame in stale or [0]}
-                    continue
-                left[name] = len(stale)
-                yield from (replace(first, frame=frame) for frame in stale)
+                    self._fail(name, waiting[name], error)
+                if name not in waiting:
+                    self._export(one, exports)
 
-        largest = max(survey.pixels for survey in self.surveys.values())
-        for task, outcome in workers.each(Job.search, tasks(), lambda error: Outcome(error=error), tick, largest):
-            self._store(task, outcome, keys[task.name])
-            left[task.name] -= 1
-            if not left[task.name]:
-                self._export(task.name, exports)
+        largest = max(own.info.size[0] * own.info.size[1] for own in self.surveyed.values())
+        for task, outcome in workers.each(process_frame, tasks(), tick, largest):
+            name, frame = task.name, task.frame
+            if isinstance(outcome, UnclumpError):
+                self._fail(name, [frame], outcome)
+            else:
+                if outcome.overlay:
+                    with self.folder.writing(self.folder.overlay_path(name, frame, inputs[name].frames)) as file:
+                        file.write(outcome.overlay)
+                self.folder.cache.put(entry_name(name, frame), self._key(name), outcome.result)
+                self.rows[name, frame] = outcome.result.row(name)
+            left[name] -= 1
+            if not left[name]:
+                self._export(inputs[name], exports)
 
-    def _task(self, name: str) -> Task:
-        if error := self.surveys[name].error:
-            raise UnclumpError(error)
-        include, exclude = (own.of(name) if own else None for own in self.areas)
-        if self.areas[0] and not include:
-            raise UnclumpError(f"{self.areas[0].place} has no areas to include for {name}")
-        return Task(name, self.files[name], self.surveys[name].stamp, 0, include, exclude)
+    def _tasks(self, name: str, frames: Sequence[int]) -> Iterator[FrameTask]:
+        plan = self.plan
+        include, exclude = (areas.of(name) if areas else None for areas in (self.include, self.exclude))
+        if self.include and not include:
+            raise UnclumpError(f"{self.include.place} has no areas to include for {name}")
+        first = FrameTask(
+            name, plan.inputs[name], self.surveyed[name].info, 0, plan.reading, plan.rules, include, exclude
+        )
+        return (plan.adapt(replace(first, frame=frame, overlay=plan.overlays)) for frame in frames)
 
-    def _take_up(self, name: str, frame: int, key: str) -> bool:
-        """Whether an earlier run left all of this frame's result, up to date."""
-        record = read_record(self.folder.record(name, frame))
-        if record is None or record.key != key:
-            return False
-        overlay = self.folder.overlay(name, frame, self.surveys[name].frames)
-        if self.options.overlays and not 0 < record.overlay_bytes == _size_of(overlay):
-            return False
-        self.rows[name, frame] = self._row(name, frame, record.result)
-        return True
+    def _fail(self, name: str, frames: Sequence[int], error: UnclumpError) -> None:
+        """The table may be passed on, so its errors name none of the user's folders."""
+        text = str(error).replace(str(self.paths[name] or name), name)
+        for path in (own for areas in self.areas for own in (areas.files[name], areas.place) if own):
+            text = text.replace(str(path), path.name)
+        for frame in frames:
+            number = frame if self.surveyed[name].frames > 1 else None
+            self.rows[name, frame] = Row(name, number, error=text, failure=error.reworded(text))
 
-    def _store(self, task: Task, outcome: Outcome, key: str) -> None:
-        name, frame = task.name, task.frame
-        if outcome.overlay:
-            write_file(self.folder.overlay(name, frame, self.surveys[name].frames), outcome.overlay)
-        if outcome.result:
-            write_record(self.folder.record(name, frame), Record(key, len(outcome.overlay), outcome.result))
-        self.rows[name, frame] = self._row(name, frame, outcome.result, outcome.error)
+    def _rows_of(self, one: InputRecord) -> list[Row]:
+        return [self.rows[one.image, frame] for frame in range(one.frames or 1)]
 
-    def _row(self, name: str, frame: int, result: Result | None = None, error: str = "") -> Row:
-        row = Row(name, frame if self.surveys[name].frames > 1 else None, error=error)
-        return replace(row, counts=result.measured.found.counts, flag=result.measured.found.flag) if result else row
-
-    def _result(self, name: str, frame: int) -> Result | None:
-        if self.rows[name, frame].error:
-            return None
-        if (record := read_record(self.folder.record(name, frame))) is None:
+    def _load(self, row: Row) -> FrameResult:
+        if not (entry := self.folder.cache.entry(entry_name(row.image, row.frame or 0), FrameResult)):
             raise UnclumpError(f"{self.folder.path} was changed during the run; run it again")
-        return record.result
+        return entry[1]
 
-    def _export(self, name: str, kinds: Sequence[str]) -> None:
+    def _export(self, one: InputRecord, exports: Sequence[str]) -> None:
         """Those that are there are up to date, since they are removed before any of their frames is redone."""
-        frames = [frame for frame in range(self.surveys[name].frames) if not self.rows[name, frame].error]
-        for kind in kinds if frames else ():
-            if not _size_of(path := self.folder.export(kind, name)):
-                writer = import_module(f"unclump.io.{_WRITERS[kind]}")
-                writer.write(path, lambda: (self._result(name, frame) for frame in frames))
+        results = Results([row for row in self._rows_of(one) if not row.error], self._load)
+        for name in exports if results.rows else ():
+            if not self.folder.has(path := self.folder.export_path(name, one.image)):
+                with self.folder.writing(path) as file:
+                    EXPORTS[name].write(file, results)
 
 
-def _size_of(path: Path) -> int:
-    return path.stat().st_size if path.is_file() else 0
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
+def _by_bare_name(values: Mapping[Path, str]) -> dict[str, str]:
+    """Under their files' names alone. A name that comes again gets a number."""
+    seen, named = Counter[str](), {}
+    for path, value in values.items():
+        seen[path.name] += 1
+        named[path.name + f" ({seen[path.name]})" * (seen[path.name] > 1)] = value
+    return named

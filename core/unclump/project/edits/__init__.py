@@ -13,7 +13,8 @@ from unclump.project.edits.dots import (
     without_dots,
 )
 from unclump.project.edits.files import relinked, with_files, without_files
-from unclump.project.edits.limits import calibrated, limits_of, with_fixes, with_limits, without_limit
+from unclump.project.edits.limits import calibrated, limits_of, with_corrections, with_limits, without_limit
+from unclump.project.edits.marks import keeping_marks, with_marks_dated, without_marks
 from unclump.project.edits.templates import (
     as_template,
     reshaped,
@@ -30,6 +31,7 @@ __all__ = [
     "as_dots",
     "as_template",
     "calibrated",
+    "keeping_marks",
     "limits_of",
     "relinked",
     "renamed",
@@ -37,12 +39,13 @@ __all__ = [
     "undotted",
     "with_area",
     "with_areas_done",
+    "with_corrections",
     "with_dots",
     "with_dots_changed",
     "with_few_corners",
     "with_files",
-    "with_fixes",
     "with_limits",
+    "with_marks_dated",
     "with_names",
     "with_outline",
     "with_template",
@@ -52,5 +55,6 @@ __all__ = [
     "without_dots",
     "without_files",
     "without_limit",
+    "without_marks",
     "without_template",
 ]

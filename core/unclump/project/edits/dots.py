@@ -7,73 +7,83 @@ from typing import Any
 
 import numpy as np
 
-from unclump.data.geometry import covered
-from unclump.project.edits.classes import with_kind
+from unclump.data.geometry import covered, points_of
+from unclump.project.edits.classes import with_class
 from unclump.project.project import Project
-from unclump.project.values import Dot, DottedArea, FrameId, SizeLine, points_of, without
+from unclump.project.values import Dot, DottedArea, FrameId, SizeLine, without
 
 _BESIDE = 0.5  # diameters within which a suggestion is taken for an object that has a dot already
 _LEAST_UNDOTTED = 8  # a few undotted suggestions are just its mistakes
 
 
-def with_dots(project: Project, place: FrameId, points: np.ndarray, kinds: Iterable[int]) -> Project:
-    new = [Dot(x, y, int(kind)) for (x, y), kind in zip(points_of(points), kinds, strict=True)]
-    project = with_kind(project, max((dot.kind for dot in new), default=0))
-    return project.with_sheet(place, dots=(*project.sheet(place).dots, *new))
+def with_dots(project: Project, frame_id: FrameId, points: np.ndarray, class_ids: Iterable[int]) -> Project:
+    new = [Dot(x, y, int(class_id)) for (x, y), class_id in zip(points_of(points), class_ids, strict=True)]
+    project = with_class(project, max((dot.class_id for dot in new), default=0))
+    return project.with_annotations(frame_id, dots=(*project.annotations(frame_id).dots, *new))
 
 
-def without_dots(project: Project, place: FrameId, gone: Collection[int]) -> Project:
-    return project.with_sheet(place, dots=without(project.sheet(place).dots, gone))
+def without_dots(project: Project, frame_id: FrameId, gone: Collection[int]) -> Project:
+    return project.with_annotations(frame_id, dots=without(project.annotations(frame_id).dots, gone))
 
 
-def with_dots_changed(project: Project, place: FrameId, some: Iterable[int], **changes: Any) -> Project:
-    dots = list(project.sheet(place).dots)
+def with_dots_changed(project: Project, frame_id: FrameId, some: Iterable[int], **changes: Any) -> Project:
+    dots = list(project.annotations(frame_id).dots)
     for index in some:
         dots[index] = dots[index]._replace(**changes)
-    return with_kind(project, changes.get("kind", 0)).with_sheet(place, dots=tuple(dots))
+    return with_class(project, changes.get("kind", 0)).with_annotations(frame_id, dots=tuple(dots))
 
 
-def with_area(project: Project, place: FrameId, ring: np.ndarray) -> Project:
-    return project.with_sheet(place, areas=(*project.sheet(place).areas, DottedArea(points_of(ring))))
+def with_area(project: Project, frame_id: FrameId, ring: np.ndarray) -> Project:
+    return project.with_annotations(frame_id, areas=(*project.annotations(frame_id).areas, DottedArea(points_of(ring))))
 
 
-def without_area(project: Project, place: FrameId, index: int) -> Project:
+def without_area(project: Project, frame_id: FrameId, index: int) -> Project:
     """Its dots stay."""
-    return project.with_sheet(place, areas=without(project.sheet(place).areas, [index]))
+    return project.with_annotations(frame_id, areas=without(project.annotations(frame_id).areas, [index]))
 
 
-def with_areas_done(project: Project, place: FrameId) -> Project:
-    return project.with_sheet(place, areas=tuple(area.but(done=True) for area in project.sheet(place).areas))
+def with_areas_done(project: Project, frame_id: FrameId) -> Project:
+    return project.with_annotations(
+        frame_id, areas=tuple(area.but(done=True) for area in project.annotations(frame_id).areas)
+    )
 
 
-def in_open_areas(project: Project, place: FrameId, points: np.ndarray) -> np.ndarray:
+def in_open_areas(project: Project, frame_id: FrameId, points: np.ndarray) -> np.ndarray:
     """Which points lie in an area that is not done, and in none that is."""
-    areas = project.sheet(place).areas
+    areas = project.annotations(frame_id).areas
     within = (covered([np.array(area.ring) for area in areas if area.done == done], points) for done in (False, True))
     return next(within) & ~next(within)
 
 
-def accepted(project: Project, place: FrameId, centres: np.ndarray, kinds: np.ndarray, diameter: float) -> Project:
+def accepted(
+    project: Project, frame_id: FrameId, centres: np.ndarray, class_ids: np.ndarray, diameter: float
+) -> Project:
     """With a dot on each suggestion in the open areas that has none yet."""
     from unclump.evaluation import match
 
-    dotted = match(project.sheet(place).table[:, :2], centres, _BESIDE * diameter) >= 0
-    new = in_open_areas(project, place, centres) & ~dotted
-    return with_dots(project, place, centres[new], kinds[new].tolist())
+    dotted = match(project.annotations(frame_id).table[:, :2], centres, _BESIDE * diameter) >= 0
+    new = in_open_areas(project, frame_id, centres) & ~dotted
+    return with_dots(project, frame_id, centres[new], class_ids[new].tolist())
 
 
-def undotted(project: Project, place: FrameId, centres: np.ndarray, diameter: float) -> int:
+def undotted(project: Project, frame_id: FrameId, centres: np.ndarray, diameter: float) -> int:
     """How many suggestions in the open areas have no dot, if they are so many that the dotting seems unfinished."""
-    sheet, more = project.sheet(place), accepted(project, place, centres, np.zeros(len(centres), int), diameter)
-    missing, dots = len(more.sheet(place).dots) - len(sheet.dots), in_open_areas(project, place, sheet.table[:, :2])
+    annotations, more = (
+        project.annotations(frame_id),
+        accepted(project, frame_id, centres, np.zeros(len(centres), int), diameter),
+    )
+    missing, dots = (
+        len(more.annotations(frame_id).dots) - len(annotations.dots),
+        in_open_areas(project, frame_id, annotations.table[:, :2]),
+    )
     return missing if missing >= max(_LEAST_UNDOTTED, dots.sum()) else 0
 
 
 def as_dots(
-    project: Project, place: FrameId, centres: np.ndarray, kinds: np.ndarray, diameter: float, ring: np.ndarray
+    project: Project, frame_id: FrameId, centres: np.ndarray, class_ids: np.ndarray, diameter: float, ring: np.ndarray
 ) -> Project:
     """Teaching by dots, with one on each of these objects in an area that waits to be marked as done."""
     (x, y), size = ring.mean(0).tolist(), project.settings.size
-    size = size or SizeLine((x - diameter / 2, y), (x + diameter / 2, y), place.file)
-    project = with_area(project.with_settings(engine="dots", size=size), place, ring)
-    return accepted(project, place, centres, kinds, diameter)
+    size = size or SizeLine((x - diameter / 2, y), (x + diameter / 2, y), frame_id.file)
+    project = with_area(project.with_settings(teaching="dots", size=size), frame_id, ring)
+    return accepted(project, frame_id, centres, class_ids, diameter)

@@ -15,7 +15,7 @@ from unclump.project.values import InputFile
 def with_files(project: Project, paths: Iterable[Path], listed: bool = True) -> tuple[Project, list[int]]:
     """With the files that it lacks, and the number of each. A number is never used twice."""
     files, known = dict(project.files), {file.path: number for number, file in project.files.items()}
-    fresh, numbers = count(max(chain(files, project.facts), default=0) + 1), []
+    fresh, numbers = count(max(chain(files, project.file_info), default=0) + 1), []
     for path in map(os.fsencode, paths):
         if path not in known:
             known[path] = next(fresh)
@@ -28,14 +28,16 @@ def with_files(project: Project, paths: Iterable[Path], listed: bool = True) -> 
 
 def without_files(project: Project, numbers: Collection[int]) -> Project:
     """Their marks go with them. One that a template was drawn on stays, out of the list."""
-    needed = {drawn.place.file for drawn in project.settings.templates if drawn.place}
+    needed = {drawn.frame_id.file for drawn in project.settings.templates if drawn.frame_id}
     files = {
         number: file.but(listed=False) if number in numbers else file
         for number, file in project.files.items()
         if number not in numbers or number in needed
     }
-    sheets = {place: sheet for place, sheet in project.sheets.items() if place.file not in numbers}
-    return replace(project, files=files, sheets=sheets)
+    annotated = {
+        frame_id: annotations for frame_id, annotations in project.annotated.items() if frame_id.file not in numbers
+    }
+    return replace(project, files=files, annotated=annotated)
 
 
 def relinked(project: Project, paths: Mapping[int, Path]) -> Project:

@@ -9,15 +9,18 @@ import numpy as np
 
 from unclump.data.geometry import edge_at
 from unclump.errors import UnclumpError
-from unclump.project.edits.classes import with_kind
+from unclump.pipeline.corrections import Correction
+from unclump.project.edits.classes import with_class
 from unclump.project.project import Project
-from unclump.project.values import AreasAndScale, Correction, FrameId, without
+from unclump.project.values import AreasAndScale, FrameId, without
 
 
-def with_fixes(project: Project, place: FrameId, fixes: tuple[Correction, ...]) -> Project:
-    if project.sheet(place).checked:
-        raise UnclumpError("this image is checked, so its count is frozen; release it to change it")
-    return with_kind(project, max((fix.kind for fix in fixes), default=0)).with_sheet(place, fixes=fixes)
+def with_corrections(project: Project, frame_id: FrameId, corrections: tuple[Correction, ...]) -> Project:
+    if project.annotations(frame_id).checked:
+        raise UnclumpError("this image is checked, so its count is frozen; unlock it to change it")
+    return with_class(project, max((correction.class_id for correction in corrections), default=0)).with_annotations(
+        frame_id, corrections=corrections
+    )
 
 
 def limits_of(project: Project, file: int | None) -> AreasAndScale:

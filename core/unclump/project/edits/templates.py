@@ -10,11 +10,11 @@ import cv2
 import numpy as np
 
 from unclump.data.dots import MAX_CLASSES
-from unclump.data.geometry import covered
+from unclump.data.geometry import covered, points_of
 from unclump.errors import UnclumpError
-from unclump.project.edits.classes import kind_named, renamed, tidy, with_kind, without_unused_classes
+from unclump.project.edits.classes import class_named, renamed, tidy, with_class, without_unused_classes
 from unclump.project.project import Project
-from unclump.project.values import DrawnTemplate, FrameId, points_of, without
+from unclump.project.values import DrawnTemplate, FrameId, without
 
 _EXACT, _FINEST = 0.003, 0.15  # how far corners may be left out: a share of the extent, and pixels
 
@@ -22,22 +22,24 @@ _EXACT, _FINEST = 0.003, 0.15  # how far corners may be left out: a share of the
 def with_template(project: Project, drawn: DrawnTemplate) -> Project:
     if len(project.settings.templates) >= MAX_CLASSES:
         raise UnclumpError(f"a project has at most {MAX_CLASSES} templates")
-    return with_kind(project, drawn.kind).with_settings(templates=(*project.settings.templates, drawn))
+    if drawn.frame_id:
+        drawn = drawn.but(made_on=project.info(drawn.frame_id.file).sha256)
+    return with_class(project, drawn.class_id).with_settings(templates=(*project.settings.templates, drawn))
 
 
 def with_template_changed(project: Project, index: int, **changes: Any) -> Project:
     templates = list(project.settings.templates)
     templates[index] = templates[index].but(**changes)
-    return with_kind(project, templates[index].kind).with_settings(templates=tuple(templates))
+    return with_class(project, templates[index].class_id).with_settings(templates=tuple(templates))
 
 
-def with_outline(project: Project, place: FrameId, ring: np.ndarray) -> Project:
+def with_outline(project: Project, frame_id: FrameId, ring: np.ndarray) -> Project:
     """A template of a class of its own or, if it lies inside one, a hole in that."""
     ring = with_few_corners(ring)
     for index, drawn in enumerate(project.settings.templates):
-        if drawn.place == place and covered([np.array(drawn.outline)], ring).all():
+        if drawn.frame_id == frame_id and covered([np.array(drawn.outline)], ring).all():
             return reshaped(project, index, [*map(np.array, (drawn.outline, *drawn.holes)), ring])
-    project = with_template(project, DrawnTemplate(points_of(ring), kind=free_kind(project), place=place))
+    project = with_template(project, DrawnTemplate(points_of(ring), class_id=free_class(project), frame_id=frame_id))
     return reshaped(project, -1, [ring])
 
 
@@ -49,10 +51,10 @@ def reshaped(project: Project, index: int, rings: Sequence[np.ndarray]) -> Proje
     return with_template_changed(project, index, outline=points_of(rings[0]), holes=tuple(map(points_of, rings[1:])))
 
 
-def as_template(project: Project, place: FrameId, rings: Sequence[np.ndarray], kind: int) -> Project:
+def as_template(project: Project, frame_id: FrameId, rings: Sequence[np.ndarray], class_id: int) -> Project:
     """Teaching by outline, with a found object for a template."""
     project = with_template(
-        project.with_settings(engine="outline"), DrawnTemplate(points_of(rings[0]), (), kind, place)
+        project.with_settings(teaching="outline"), DrawnTemplate(points_of(rings[0]), (), class_id, frame_id)
     )
     return reshaped(project, -1, [with_few_corners(ring) for ring in rings])
 
@@ -64,23 +66,25 @@ def with_few_corners(ring: np.ndarray) -> np.ndarray:
     return fewer.astype(float) if len(fewer) > 3 else ring
 
 
-def free_kind(project: Project) -> int:
+def free_class(project: Project) -> int:
     """The first class that has no template."""
-    return next(kind for kind in count() if all(drawn.kind != kind for drawn in project.settings.templates))
+    return next(
+        class_id for class_id in count() if all(drawn.class_id != class_id for drawn in project.settings.templates)
+    )
 
 
 def with_template_named(project: Project, index: int, name: str) -> Project:
     """Templates of one name are one class."""
-    own, named = project.settings.templates[index].kind, kind_named(project, name)
+    own, named = project.settings.templates[index].class_id, class_named(project, name)
     if named not in (None, own):
-        return without_unused_classes(with_template_changed(project, index, kind=named))
-    if tidy(name) and named is None and sum(drawn.kind == own for drawn in project.settings.templates) > 1:
-        project = with_template_changed(project, index, kind=(own := free_kind(project)))
+        return without_unused_classes(with_template_changed(project, index, class_id=named))
+    if tidy(name) and named is None and sum(drawn.class_id == own for drawn in project.settings.templates) > 1:
+        project = with_template_changed(project, index, class_id=(own := free_class(project)))
     return renamed(project, own, name)
 
 
 def without_template(project: Project, index: int) -> Project:
     """A class that it brought goes with it, if that was the last."""
-    classes, kind = project.settings.classes, project.settings.templates[index].kind
+    classes, class_id = project.settings.classes, project.settings.templates[index].class_id
     project = project.with_settings(templates=without(project.settings.templates, [index]))
-    return without_unused_classes(project) if kind == len(classes) - 1 else project
+    return without_unused_classes(project) if class_id == len(classes) - 1 else project

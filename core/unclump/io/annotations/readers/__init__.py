@@ -1,36 +1,47 @@
-"""Other programs' files of dots and outlines: a module for each, which knows its coordinates both ways."""
+"""The formats of dots and outlines. Each reader is a module whose `read` gives `Annotations` in its own coordinates.
+
+A reader of JSON is called as `read(path, document)`, and any other as `read(path, wanted)`.
+"""
 
 from __future__ import annotations
 
 import json
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 from unclump.errors import UnclumpError
 from unclump.files import decoding, read_text
-from unclump.images import readers
-
-if TYPE_CHECKING:
-    from unclump.io.annotations.marks import Annotations, Wanted
-
-_TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls")
-_DOCUMENTS = (".json", ".geojson", ".pnt")
-_MODULES = {".roi": "imagej", ".zip": "imagej", ".xml": "cellcounter", ".svg": "svg"}
-_BY_KEY = {
-    "outline": "native",
-    "objects": "native",
-    "shapes": "labelme",
-    "annotations": "coco",
-    "points": "dotdotgoose",
-}
-MASKS = (".png", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".jpg", ".jpeg")
+from unclump.images.readers import is_image
+from unclump.io.annotations.marks import Annotations, Wanted
 
 
-def suffixes_for(wanted: Wanted) -> tuple[str, ...]:
-    """In the order in which files of one stem are preferred."""
-    drawn = (*_DOCUMENTS, *_MODULES)
-    return (*drawn, *MASKS, *_TABLES) if wanted == "outlines" else (*_TABLES, *drawn, *MASKS)
+class AnnotationReader(NamedTuple):
+    module: str  # in this package; it is imported when a file needs it
+    suffixes: tuple[str, ...]
+    json_keys: tuple[str, ...] = ()  # a JSON document with any of these is the reader's, whichever suffix it has
+
+
+TABLES = AnnotationReader("sheets", (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls"))  # and any unknown suffix
+PICTURES = AnnotationReader("pictures", (".png", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".jpg", ".jpeg"))
+READERS = (  # in the order in which files of one stem are preferred
+    TABLES,
+    AnnotationReader("native", (".json",), ("outline", "objects")),
+    AnnotationReader("labelme", (".json",), ("shapes",)),
+    AnnotationReader("coco", (".json",), ("annotations",)),
+    AnnotationReader("dotdotgoose", (".pnt",), ("points",)),
+    AnnotationReader("qupath", (".geojson",), ("type",)),
+    AnnotationReader("imagej", (".roi", ".zip")),
+    AnnotationReader("cellcounter", (".xml",)),
+    AnnotationReader("svg", (".svg",)),
+    PICTURES,
+)
+
+
+def suffixes_for(wanted: Wanted) -> list[str]:
+    """In the order in which files of one stem are preferred. For outlines, tables come last."""
+    readers = sorted(READERS, key=lambda reader: wanted == "outlines" and reader is TABLES)
+    return [suffix for reader in readers for suffix in reader.suffixes]
 
 
 def read_annotations(path: str | Path, wanted: Wanted, document: Any = None) -> Annotations:
@@ -39,47 +50,23 @@ def read_annotations(path: str | Path, wanted: Wanted, document: Any = None) -> 
     `document` is its JSON, if the caller has read that already.
     """
     path = Path(path)
-    suffix = path.suffix.lower()
+    named = (reader for reader in READERS if path.suffix.lower() in reader.suffixes)
+    reader = next(named, PICTURES if is_image(path.name) else TABLES)
     with decoding(path, f"a file of {wanted}"):
-        if suffix in _DOCUMENTS:
+        if reader.json_keys:
             document = read_document(path) if document is None else document
-            keys = _BY_KEY.keys() & document if isinstance(document, dict) else ()
-            if not keys and not (isinstance(document, list) or "type" in document):
-                raise UnclumpError(
-                    f"{path} is not from Unclump, labelme, COCO, QuPath or DotDotGoose: it has no outline"
-                )
-            return _module(next((_BY_KEY[key] for key in _BY_KEY if key in keys), "qupath")).read(path, document)
-        if suffix in _MODULES:
-            return _module(_MODULES[suffix]).read(path)
-        if readers.is_image(path.name):
-            return _read_picture(path, wanted)
-        return _module("sheets").read(path, wanted)
-
-
-def _read_picture(path: Path, wanted: Wanted) -> Annotations:
-    """An area that was left selected on a mask means nothing. Points, or areas on a photograph, were drawn."""
-    masks, drawn = _module("masks"), read_drawn_on(path, wanted)
-    try:
-        return drawn if drawn and wanted == "dots" else masks.read(path, wanted)
-    except masks.Photograph:
-        if not drawn:
-            raise
-        return drawn
-
-
-def read_drawn_on(path: Path, wanted: Wanted) -> Annotations | None:
-    """The points or areas that ImageJ saved inside an image, if there are any."""
-    if readers.open_source(path).format != "ImageJ TIFF":
-        return None
-    with decoding(path, "an ImageJ TIFF"):
-        drawn = _module("imagej").read_embedded(path)
-    return drawn if any((mark.shape.geom_type == "Point") == (wanted == "dots") for mark in drawn.marks) else None
+            reader = _json_reader(path, document)
+        return import_module(f"{__name__}.{reader.module}").read(path, document if reader.json_keys else wanted)
 
 
 def read_document(path: Path) -> Any:
-    """QuPath writes NaN for a missing measurement, which strict parsers refuse."""
+    """A JSON file. QuPath writes NaN for a missing measurement, which strict parsers refuse."""
     return json.loads(read_text(path))
 
 
-def _module(name: str) -> Any:
-    return import_module(f"{__name__}.{name}")
+def _json_reader(path: Path, document: Any) -> AnnotationReader:
+    keys = document if isinstance(document, dict) else ["type"] * isinstance(document, list)  # of GeoJSON features
+    for reader in READERS:
+        if any(key in keys for key in reader.json_keys):
+            return reader
+    raise UnclumpError(f"{path} is not from Unclump, labelme, COCO, QuPath or DotDotGoose: it has no outline")

@@ -9,10 +9,10 @@ import shapely
 
 from unclump.errors import UnclumpError
 from unclump.files import read_text
-from unclump.io.annotations.marks import Annotations, Mark, StackPosition
+from unclump.io.annotations.marks import Annotations, Mark, StackPosition, Wanted
 
 
-def read(path: Path) -> Annotations:
+def read(path: Path, wanted: Wanted) -> Annotations:
     """A type's class is its name if the user gave one, or else its number."""
     root = ElementTree.fromstring(read_text(path).strip())
     if root.tag != "CellCounter_Marker_File":

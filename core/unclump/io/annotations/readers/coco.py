@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 import numpy as np
 import shapely
 
-from unclump.data.rings import keyholed, region_of_mask
-from unclump.files import write_list, writing
+from unclump.data.geometry import CORNER
+from unclump.data.rings import region_of_mask
 from unclump.images.readers.pictures import MAX_DECODED_PIXELS
-from unclump.io.annotations.marks import CORNER, Annotations, Mark, StackPosition, area_of, box, joined
-
-if TYPE_CHECKING:
-    from unclump.io.exports.results import Result
+from unclump.io.annotations.marks import Annotations, Mark, StackPosition, area_of, box, joined
 
 
 class _Runs(msgspec.Struct):
@@ -87,39 +83,3 @@ def _unpacked(text: str) -> list[int]:
             lengths.append(value - (bool(code & 16) << bits) + (lengths[-2] if len(lengths) > 2 else 0))
             value = bits = 0
     return lengths
-
-
-def write(path: Path, results: Iterable[tuple[str, Result]], class_names: Sequence[str]) -> None:
-    """A polygon for each object. COCO has no holes, so each is joined to the outside by a cut with no width."""
-    images: list[dict[str, Any]] = []
-
-    def annotations() -> Iterator[dict[str, Any]]:
-        from unclump.measuring.shapes import shapes_of
-
-        earlier = 0
-        for name, result in results:
-            found, (width, height) = result.measured.found, result.size
-            frame = {"frame": result.frame} if result.frames > 1 else {}
-            areas = shapes_of(found.outlines).area  # also of those that the tables leave unsized
-            images.append({"id": len(images) + 1, "file_name": name, "width": width, "height": height} | frame)
-            yield from (
-                {
-                    "id": earlier + index + 1,
-                    "image_id": len(images),
-                    "category_id": int(found.classes[index]) + 1,
-                    "segmentation": [keyholed(rings).ravel().tolist()],
-                    "area": round(float(areas[index]), 2),
-                    "bbox": [*rings[0].min(0).tolist(), *np.ptp(rings[0], axis=0).round(2).tolist()],
-                    "iscrowd": 0,
-                    "score": float(result.measured.objects["score"][index]),
-                }
-                for index, rings in enumerate(result.rings(CORNER))
-            )
-            earlier += len(found)
-
-    with writing(path) as file:
-        file.write(b'{"annotations":')
-        write_list(file, annotations())
-        categories = [{"id": number, "name": name} for number, name in enumerate(class_names, 1)]
-        rest = {"images": images, "categories": categories, "info": {"description": "Found by Unclump"}}
-        file.write(b"," + msgspec.json.encode(rest)[1:])

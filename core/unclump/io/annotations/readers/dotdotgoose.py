@@ -8,7 +8,8 @@ from typing import Any
 import msgspec
 import shapely
 
-from unclump.io.annotations.marks import CORNER, Annotations, Mark
+from unclump.data.geometry import CORNER
+from unclump.io.annotations.marks import Annotations, Mark
 
 
 class _Point(msgspec.Struct):

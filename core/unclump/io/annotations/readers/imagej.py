@@ -6,33 +6,27 @@ It ignores EXIF rotation. An integer is a pixel's centre for a point, and its to
 from __future__ import annotations
 
 import logging
-import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import reduce
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import shapely
 from roifile import ROI_OPTIONS, ROI_SUBTYPE, ROI_TYPE, ImagejRoi
 
+from unclump.data.geometry import CORNER
 from unclump.data.rings import polygon_of
-from unclump.display import class_colour
 from unclump.errors import UnclumpError
-from unclump.files import check_size, open_archive, writing
-from unclump.io.annotations.marks import CORNER, Annotations, Mark, StackPosition, area_of, box, ellipse
-
-if TYPE_CHECKING:
-    from unclump.io.exports.results import Results
+from unclump.files import check_size, open_archive
+from unclump.io.annotations.marks import Annotations, Mark, StackPosition, Wanted, area_of, box, ellipse
 
 _DRAWN = (ROI_TYPE.POLYGON, ROI_TYPE.FREEHAND, ROI_TYPE.TRACED)
-_MOVE, _LINE, _CLOSE = 0, 1, 4  # the steps of a composite's path
 _SPLINE_STEPS = 12  # from one knot to the next
 
 logging.getLogger("roifile").setLevel(logging.CRITICAL)
 
 
-def read(path: Path) -> Annotations:
+def read(path: Path, wanted: Wanted) -> Annotations:
     if path.suffix.lower() == ".roi":
         check_size(path)
         return _annotations(path, [path.read_bytes()])
@@ -104,32 +98,3 @@ def _spline(knots: np.ndarray) -> np.ndarray:
     closed = np.vstack([knots, knots[:1]])
     along = np.append(0, np.sqrt(np.linalg.norm(np.diff(closed, axis=0), axis=1) + 1e-6).cumsum())
     return CubicSpline(along, closed, bc_type="periodic")(np.linspace(0, along[-1], _SPLINE_STEPS * len(knots), False))
-
-
-def write(path: Path, results: Results) -> None:
-    """A RoiSet with an area for each object, named by its number. Several classes are groups."""
-    with writing(path) as file, zipfile.ZipFile(file, "w") as archive:
-        for result in results():
-            found = result.measured.found
-            many, position = len(found.class_names) > 1, (result.frame + 1) * (result.frames > 1)
-            for index, rings in enumerate(result.rings(CORNER, as_stored=True)):
-                kind, number = int(found.classes[index]), f"{position:04}-" * bool(position) + f"{index + 1:05}"
-                roi = _roi(rings)
-                roi.name, roi.group = f"{number} {found.class_names[kind]}" if many else number, (kind + 1) * many
-                roi.position = roi.t_position = position
-                roi.stroke_color = bytes((255, *class_colour(kind))) if many else roi.stroke_color
-                roi.name = "".join(
-                    letter for letter in roi.name if ord(letter) < 0xD800
-                )  # its length is in UTF-16 units
-                archive.writestr(zipfile.ZipInfo(f"{number}.roi"), roi.tobytes())
-
-
-def _roi(rings: Sequence[np.ndarray]) -> ImagejRoi:
-    roi = ImagejRoi.frompoints(rings[0], name="")
-    roi.roitype, roi.options = ROI_TYPE.POLYGON, ROI_OPTIONS.SUB_PIXEL_RESOLUTION
-    if len(rings) == 1:
-        return roi
-    steps = [np.append(np.column_stack([[_MOVE] + [_LINE] * (len(ring) - 1), ring]), _CLOSE) for ring in rings]
-    path = np.concatenate(steps).astype(np.float32)
-    box = {side: getattr(roi, side) for side in ("left", "top", "right", "bottom")}
-    return ImagejRoi(roitype=ROI_TYPE.RECT, shape_roi_size=len(path), multi_coordinates=path, **box)

@@ -10,8 +10,9 @@ import msgspec
 import numpy as np
 import shapely
 
+from unclump.data.geometry import CORNER
 from unclump.data.rings import region_of_mask
-from unclump.io.annotations.marks import CORNER, Annotations, Mark, area_of, box, ellipse, joined
+from unclump.io.annotations.marks import Annotations, Mark, area_of, box, ellipse, joined
 
 _UNUSED = ("__ignore__", "_background_")
 

@@ -12,7 +12,7 @@ from scipy import ndimage
 
 from unclump.data.rings import region_of_mask
 from unclump.errors import UnclumpError
-from unclump.images.readers import open_source
+from unclump.images.readers import open_file
 from unclump.images.source import Source
 from unclump.io.annotations.marks import Annotations, Mark, StackPosition, Wanted
 
@@ -31,7 +31,7 @@ class Photograph(UnclumpError):
 
 
 def read(path: Path, wanted: Wanted) -> Annotations:
-    source = open_source(path)
+    source = open_file(path)
     marks, kind = [], "mask"
     for time in range(source.times):
         pixels = np.max([source.fetch(time, plane, source.rect) for plane in range(source.planes)], 0)
@@ -147,7 +147,7 @@ def _parted(source: Source, pixels: np.ndarray) -> np.ndarray:
     shade *= 255 / max(shade.max(), 1e-30)
     objects = cv2.threshold(shade.astype(np.uint8), 0, 1, cv2.THRESH_OTSU)[1]
     if (shade[objects == 0] < _FLAT * (1 + (source.format == "JPEG"))).mean() < _FLAT_SHARE:
-        raise Photograph(f"{source.path} looks like a photograph, not a mask, a label image or a silhouette")
+        raise Photograph(f"{source.label} looks like a photograph, not a mask, a label image or a silhouette")
     return objects > 0
 
 

@@ -1,50 +1,19 @@
-"""Unclump's own JSON: a template, and all the objects of a file."""
+"""Unclump's own JSON: a template, or all the objects of an image."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import replace
-from itertools import repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import msgspec
+import shapely
 
-from unclump.data.detections import Detections, Placements
-from unclump.data.geometry import runs_around
 from unclump.errors import UnclumpError
-from unclump.files import check_version, write_list, writing
-
-if TYPE_CHECKING:
-    from unclump.io.annotations.marks import Annotations
-    from unclump.io.exports.results import Results
-
-FORMAT_VERSION = 1
-T = TypeVar("T")
-_Ring = list[tuple[float, float]]
+from unclump.io.annotations.marks import Annotations, Mark, StackPosition
+from unclump.io.stored.template import StoredOutline, converted
 
 
-class _Header(msgspec.Struct):
-    version: int = FORMAT_VERSION
-
-
-class _Outlined(msgspec.Struct, kw_only=True):
-    outline: _Ring
-    holes: list[_Ring] = []
-    name: str | None = msgspec.field(default=None, name="class")
-
-
-class StoredTemplate(_Outlined, kw_only=True):
-    image: str | None = None
-    frame: int | None = None  # these three say how the image was read
-    channels: list[int | str] | None = None
-    stack: int | str | None = None
-    pixel_size_um: float | None = None
-    to_scale: bool = True
-    version: int = FORMAT_VERSION
-
-
-class _Object(_Outlined, kw_only=True):
+class _Object(StoredOutline, kw_only=True):
     frame: int | None = None
 
 
@@ -52,16 +21,7 @@ class _Objects(msgspec.Struct):
     objects: list[_Object]
 
 
-def converted(path: Path, document: Any, form: type[T]) -> T:
-    check_version(path, msgspec.convert(document, _Header, strict=False).version, FORMAT_VERSION)
-    return msgspec.convert(document, form, strict=False)
-
-
 def read(path: Path, document: Any) -> Annotations:
-    import shapely
-
-    from unclump.io.annotations.marks import Annotations, Mark, StackPosition
-
     objects = (
         [converted(path, document, _Object)] if "outline" in document else converted(path, document, _Objects).objects
     )
@@ -71,50 +31,3 @@ def read(path: Path, document: Any) -> Annotations:
             raise UnclumpError(f"{path}: object {number} needs an outline of three or more x, y pairs")
         marks.append(Mark(shapely.Polygon(one.outline, one.holes), one.name, place=StackPosition(frame=one.frame)))
     return Annotations(path, "Unclump", marks)
-
-
-def write(path: Path, results: Results) -> None:
-    """Each object's centre, score, class, clump and outline, and each clump's size and sureness."""
-    clumps: list[msgspec.Raw] = []
-    rest: dict[str, Any] = {}
-
-    def objects() -> Iterator[dict[str, Any]]:
-        earlier = 0
-        for result in results():
-            found = result.measured.found
-            frame = {"frame": result.frame} if result.frames > 1 else {}
-            yield from (record | frame for record in _objects(found, earlier, len(clumps)))
-            earlier += len(found)
-            sizes = zip(found.clump_sizes.tolist(), found.clump_sureness.round(3).tolist(), strict=True)
-            clumps.extend(msgspec.Raw(b'{"size":%d,"sureness":%g}' % clump) for clump in sizes)
-            rest.update({"model": found.source} | ({"frames": result.frames} if frame else {"count": len(found)}))
-
-    with writing(path) as file:
-        file.write(b'{"objects":')
-        write_list(file, objects())
-        file.write(b"," + msgspec.json.encode(rest | {"clumps": clumps})[1:])
-
-
-def _objects(found: Detections, first: int, first_clump: int) -> Iterator[dict[str, Any]]:
-    outlines = replace(found.outlines, vertices=found.outlines.vertices.round(2))
-    columns = (*found.centres.round(2).T, found.scores.round(3), found.classes, found.clumps + first_clump)
-    placements = _placements(found, found.placements, first) if found.placements else repeat(dict[str, object]())
-    for x, y, score, kind, clump, rings in zip(*(c.tolist() for c in columns), outlines.as_lists(), strict=True):
-        record = {"x": x, "y": y, "score": score, "class": found.class_names[kind], "clump": clump, "outline": rings[0]}
-        yield record | ({"holes": rings[1:]} if rings[1:] else {}) | next(placements)
-
-
-def _placements(found: Detections, lying: Placements, first: int) -> Iterator[dict[str, object]]:
-    below: list[list[int]] = [[] for _ in range(len(found))]
-    for upper, lower in lying.above.tolist():
-        below[upper].append(first + lower)
-    for index, ring in enumerate(found.outlines.object_starts[:-1]):
-        unseen = lying.unseen[slice(*found.outlines.ring_starts[ring : ring + 2])]
-        yield {
-            "angle": round(float(lying.angles[index]), 1),
-            "scale": round(float(lying.scales[index]), 3),
-            "mirrored": bool(lying.mirrored[index]),
-            "hidden": round(float(lying.hidden[index]), 3),
-            "hidden_stretches": [run[[0, -1]].tolist() for run in runs_around(unseen) if unseen[run[0]]],
-            "lies_on": below[index],
-        }

@@ -11,12 +11,12 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from unclump.data.geometry import Rect
+from unclump.data.geometry import CORNER, Rect
 from unclump.data.rings import polygon_of
 from unclump.data.units import micrometres_in
 from unclump.errors import UnclumpError
 from unclump.images.readers import is_image
-from unclump.io.annotations.marks import CORNER, Annotations, Mark, StackPosition, Wanted, area_of, ellipse
+from unclump.io.annotations.marks import Annotations, Mark, StackPosition, Wanted, area_of, ellipse
 from unclump.io.tables.reading import Table, number_in, read_tables
 
 # What x and y may be called, the surest first. The axes of an array are found apart from these.

@@ -15,14 +15,14 @@ import svgelements
 from unclump.data.rings import polygon_of
 from unclump.errors import UnclumpError
 from unclump.files import read_text
-from unclump.io.annotations.marks import Annotations, Mark
+from unclump.io.annotations.marks import Annotations, Mark, Wanted
 
 MAX_ELEMENTS = 100_000
 _ALONG = np.linspace(0, 1, 33)[1:]  # where a curve is sampled
 _BACKDROP = 0.98  # a shape that fills this much of the page is its background
 
 
-def read(path: Path) -> Annotations:
+def read(path: Path, wanted: Wanted) -> Annotations:
     """Each path or basic shape is one outline, whether it is filled or only stroked."""
     text = read_text(path).strip()
     if _elements_in(ElementTree.fromstring(text)) > MAX_ELEMENTS:

@@ -1,4 +1,4 @@
-"""Running a job's tasks in this machine's threads, or on a Dask cluster."""
+"""Running frames' tasks in this machine's threads, or on a Dask cluster."""
 
 from __future__ import annotations
 
@@ -11,9 +11,11 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any, TypeVar
 
-from unclump import parallel
+from unclump import parallel, version
+from unclump.digests import cache_key
+from unclump.engines.base import Detector
 from unclump.errors import Cancelled, UnclumpError
-from unclump.pipeline.batch.job import Job, Task, close_files
+from unclump.pipeline.frame import OPEN_SOURCES, FrameTask
 from unclump.progress import Progress, silent
 
 T = TypeVar("T")
@@ -26,7 +28,7 @@ _POLL_SECONDS = 0.1
 @dataclass(frozen=True)
 class Workers:
     executor: Executor
-    job: Any  # the job, or what stands for it on a cluster
+    detector: Any  # the detector, or what stands for it on a cluster
     progress: Progress  # for a task, which only a cancel reaches
     cores: int | None  # None on a cluster, which knows its own
     killed: tuple[type[Exception], ...] = ()  # what is raised for a task that keeps killing workers
@@ -34,20 +36,19 @@ class Workers:
 
     def each(
         self,
-        work: Callable[[Job, Task, Progress], T],
-        tasks: Iterable[Task],
-        failed: Callable[[str], T],
+        work: Callable[[Detector, FrameTask, Progress], T],
+        tasks: Iterable[FrameTask],
         tick: Callable[[], None],
         pixels: int = 0,
-    ) -> Iterator[tuple[Task, T]]:
-        """Each task with its outcome, as they finish. `pixels` is the size of the largest image."""
+    ) -> Iterator[tuple[FrameTask, T | UnclumpError]]:
+        """Each task with its outcome or its error, as they finish. `pixels` is the size of the largest image."""
         room = max(1, _PIXELS_AT_ONCE // max(pixels, 1))
         ahead = _CLUSTER_QUEUE if self.cores is None else min(room, 4 * self.cores)
-        waiting, running = iter(tasks), dict[Future[T], Task]()
+        waiting, running, build = iter(tasks), dict[Future[Any], FrameTask](), cache_key()
         while True:
             for task in islice(waiting, ahead - len(running)):
                 self._check()
-                running[self.executor.submit(work, self.job, task, self.progress)] = task
+                running[self.executor.submit(_guarded, work, self.detector, task, self.progress, build)] = task
             if not running:
                 return
             tick()
@@ -58,7 +59,7 @@ class Workers:
                 try:
                     outcome = future.result()
                 except self.killed:
-                    outcome = failed(f"{task.name} stopped every worker that tried it; it may need more memory")
+                    outcome = UnclumpError(f"{task.name} stopped every worker that tried it; it may need more memory")
                 yield task, outcome
 
     def _check(self, cancelled: bool = False) -> None:
@@ -67,7 +68,7 @@ class Workers:
 
 
 @contextmanager
-def local_workers(job: Job) -> Iterator[Workers]:
+def local_workers(detector: Detector) -> Iterator[Workers]:
     cores = parallel.cores()
     pool, stopped = ThreadPoolExecutor(cores), threading.Event()
 
@@ -76,15 +77,15 @@ def local_workers(job: Job) -> Iterator[Workers]:
             raise Cancelled
 
     try:
-        yield Workers(pool, job, check, cores)
+        yield Workers(pool, detector, check, cores)
     finally:
         stopped.set()
         pool.shutdown(cancel_futures=True)
-        close_files()
+        OPEN_SOURCES.clear()
 
 
 @contextmanager
-def cluster_workers(job: Job, address: str) -> Iterator[Workers]:
+def cluster_workers(detector: Detector, address: str) -> Iterator[Workers]:
     """Workers read the images by the same paths as this machine, and send back what they found."""
     try:
         import distributed
@@ -97,8 +98,8 @@ def cluster_workers(job: Job, address: str) -> Iterator[Workers]:
     except (OSError, ValueError) as error:
         raise UnclumpError(f"cannot reach a Dask scheduler at {address}: {error}") from error
     with client:
-        # As a task's result the job is sent once to each worker, and made again if those that hold it die.
-        shared, executor = client.submit(_itself, job, pure=False), client.get_executor(pure=False)
+        # As a task's result the detector is sent once to each worker, and made again if those that hold it die.
+        shared, executor = client.submit(_itself, detector, pure=False), client.get_executor(pure=False)
         try:
             yield Workers(
                 executor, shared, silent, None, (distributed.KilledWorker,), lambda: client.status != "running"
@@ -107,5 +108,27 @@ def cluster_workers(job: Job, address: str) -> Iterator[Workers]:
             executor.shutdown(wait=False)
 
 
-def _itself(job: Job) -> Job:
-    return job
+def _itself(detector: Detector) -> Detector:
+    return detector
+
+
+def _guarded(
+    work: Callable[[Detector, FrameTask, Progress], T],
+    detector: Detector,
+    task: FrameTask,
+    progress: Progress,
+    build: str,
+) -> T | UnclumpError:
+    """Whatever goes wrong with one file must not stop the others."""
+    if build != cache_key():
+        raise UnclumpError(f"a worker has Unclump {version.__version__}, which is another version or has other weights")
+    try:
+        return work(detector, task, progress)
+    except Cancelled:
+        raise
+    except UnclumpError as error:
+        return error.reworded(str(error).replace(str(task.origin), task.name))
+    except MemoryError:
+        return UnclumpError(f"there is not enough memory for {task.name}")
+    except Exception as error:
+        return UnclumpError(f"{task.name} met a fault in Unclump: {error!r:.200}")

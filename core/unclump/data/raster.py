@@ -1,44 +1,18 @@
-"""The pixels on which objects show: their mean values, and a label image. A pixel is inside if its centre is."""
+"""The pixels that outlines cover. A pixel is inside if its centre is."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from unclump.compiled import kernel
-from unclump.data.detections import Detections, Outlines
 from unclump.data.geometry import Rect, values_at
-from unclump.images.image import Image
-from unclump.imaging.tiling import strips
-
-
-def visible_outlines(found: Detections) -> Outlines:
-    """The rings around what no other object lies on, in no order."""
-    if not (found.placements and len(found.placements.above)):
-        return found.outlines
-    import shapely
-
-    whole = found.outlines.regions()
-    shown = whole.copy()
-    for upper, lower in found.placements.above.tolist():
-        shown[lower] = shown[lower].difference(whole[upper])
-    rings = (shapely.get_rings(shapely.get_parts(region)) for region in shown)
-    return Outlines.from_rings([[shapely.get_coordinates(ring) for ring in own] for own in rings])
-
-
-def mean_values(image: Image, found: Detections) -> np.ndarray:
-    """(objects, channels), in the file's own values. NaN where an object shows on no pixel that has a value."""
-    outlines, sums = visible_outlines(found), np.zeros((2, len(found), image.channels))
-    boxes = found.outlines.boxes()
-    for strip in strips(image.rect, image.channels):
-        if len(spans := _spans_in(outlines, boxes, strip)):
-            _add_up(np.array(image.fetch(strip), np.float32, order="C"), spans, sums)
-    return sums[0] / np.where(sums[1] > 0, sums[1], np.nan)
+from unclump.data.outlines import Outlines
 
 
 def labels_in(rect: Rect, outlines: Outlines, boxes: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """Object i's pixels hold i + 1. A shared one goes to the nearest centre, and each object has at least one."""
     labels, centres = np.zeros((rect.height, rect.width), np.uint32), centres - rect.corner
-    _paint(labels, _spans_in(outlines, boxes, rect), centres)
+    _paint(labels, spans_in(outlines, boxes, rect), centres)
     here = np.flatnonzero(rect.seen_from(rect).holds(centres))
     lost = here[values_at(labels, centres[here]) != here + 1]
     if len(lost):
@@ -48,8 +22,8 @@ def labels_in(rect: Rect, outlines: Outlines, boxes: np.ndarray, centres: np.nda
     return labels
 
 
-def _spans_in(outlines: Outlines, boxes: np.ndarray, rect: Rect) -> np.ndarray:
-    """`boxes` lie around the outlines."""
+def spans_in(outlines: Outlines, boxes: np.ndarray, rect: Rect) -> np.ndarray:
+    """The runs of inside pixels in a rectangle, each as (object, row, first column, end column)."""
     near = (boxes[:, 2] >= rect.left) & (boxes[:, 3] >= rect.top) & (boxes[:, 0] <= rect.right)
     outlines = outlines.take(near := near & (boxes[:, 1] <= rect.bottom))
     starts = outlines.ring_starts.astype(int), outlines.object_starts.astype(int)
@@ -89,19 +63,6 @@ def _spans(
                     spans[count, 0], spans[count, 1], spans[count, 2], spans[count, 3] = number, row, first, end
                 count += first < end
     return count
-
-
-@kernel()
-def _add_up(pixels: np.ndarray, spans: np.ndarray, sums: np.ndarray) -> None:
-    for span in range(len(spans)):
-        for channel in range(pixels.shape[2]):
-            total, count = 0.0, 0
-            for column in range(spans[span, 2], spans[span, 3]):
-                value = pixels[spans[span, 1], column, channel]
-                if np.isfinite(value):
-                    total, count = total + value, count + 1
-            sums[0, spans[span, 0], channel] += total
-            sums[1, spans[span, 0], channel] += count
 
 
 @kernel()

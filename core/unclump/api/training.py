@@ -1,0 +1,71 @@
+"""Learning a model from dots."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Literal
+
+from unclump.engines.regions import training
+from unclump.engines.regions.camera import Camera
+from unclump.engines.regions.model import Model
+from unclump.errors import UnclumpError
+from unclump.examples import Example
+from unclump.images.opening import ImageLike, open_image
+from unclump.images.reading import AS_STORED, Reading
+from unclump.io.stored.model import starting_model
+from unclump.progress import Progress, silent
+
+
+def train(
+    examples: Sequence[Example],
+    *,
+    diameter: float | None = None,
+    surface: Literal["learned", "raw"] = "learned",
+    camera: Camera | None = None,
+    frames: Sequence[ImageLike] = (),
+    fully_dotted: bool = False,
+    seed: int = 0,
+    reading: Reading = AS_STORED,
+    channel_axis: int | None = None,
+    progress: Progress = silent,
+    on_model: Callable[[Model], None] = lambda model: None,
+) -> Model:
+    """Learn a model from dotted examples.
+
+    Parameters
+    ----------
+    examples : sequence of Example
+        From `load_examples`, or made from arrays.
+    diameter : float, optional
+        A typical object's width, in the first image's pixels. By default it is measured at the dots.
+    surface : {"learned", "raw"}
+        "raw" is the paper's method, with no network. It cannot learn classes.
+    camera : Camera, optional
+        What is known about a fixed camera.
+    frames : list of path, array or Image
+        The frames whose median is that camera's background. By default, those of the examples' files.
+    fully_dotted : bool
+        Train even if an example without areas seems to be dotted only in part.
+    seed : int
+        The same seed and input give the same model on the same machine.
+    reading : Reading
+        Choices to lay over those that the images were opened with. The model remembers its channels and stack.
+    channel_axis : int, optional
+        The axis of channels of arrays among `frames`, if that is not the last.
+    progress : callable
+        Called with a task's name and the share of it that is done. Raise `Cancelled` in it to stop.
+    on_model : callable
+        Called with each usable model on the way to the last.
+
+    Returns
+    -------
+    Model
+        For `count`, `count_files`, `evaluate` and `save_model`.
+    """
+    if surface not in ("learned", "raw"):
+        raise UnclumpError(f"the surface must be learned or raw, not {surface}")
+    examples = [replace(example, image=open_image(example.image, reading)) for example in examples]
+    opened = [open_image(frame, reading, channel_axis=channel_axis) for frame in frames]
+    options = training.TrainingOptions(diameter, surface, camera or Camera(), fully_dotted, seed, opened)
+    return training.train(examples, starting_model(), options, progress, on_model)

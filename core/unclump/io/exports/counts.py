@@ -1,0 +1,12 @@
+"""The CSV table with a row for each image or frame."""
+
+from __future__ import annotations
+
+from typing import BinaryIO
+
+from unclump.io.exports.results import Results
+from unclump.io.tables.writing import write_csv
+
+
+def write(file: BinaryIO, results: Results) -> None:
+    write_csv(file, *results.counts_table())

@@ -1,0 +1,11 @@
+"""How each match lies, relative to its template."""
+
+from __future__ import annotations
+
+from unclump.measuring.counted import Columns, CountedObjects
+
+
+def columns(objects: CountedObjects) -> Columns:
+    if not (poses := objects.found.placements):
+        return {}
+    return {"angle_deg": poses.angles.round(1), "scale": poses.scales.round(3), "mirrored": poses.mirrored * 1}
