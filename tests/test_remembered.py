@@ -147,3 +147,13 @@ def test_grey_pictures_count_alike_whether_they_were_saved_as_grey_or_as_rgb(tau
 def test_a_model_that_learned_from_colour_refuses_grey(raw_model):
     with pytest.raises(unclump.UnclumpError, match="has 1 channel, but the model needs 3"):
         unclump.count(grey_example(9, 1).image, raw_model)
+
+
+@pytest.mark.parametrize("reading", ["--channels 2", "--channels 3,2"])
+def test_every_channel_is_measured_whichever_the_objects_are_found_in(tmp_path, monkeypatch, run, reading):
+    monkeypatch.chdir(tmp_path)
+    nuclei = discs(5)[0]
+    save_imagej("a.tif", [np.full_like(nuclei, 7), nuclei, nuclei // 2, np.full_like(nuclei, 99)], "CYX")
+    assert run(f"count a.tif --diameter 16 {reading} -o out")[0] == 0
+    means = [[float(row[f"mean_channel_{n}"]) for n in range(1, 5)] for row in table("out/objects.csv")]
+    np.testing.assert_allclose(means, [[7, 190, 95, 99]] * 5, rtol=0.04)

@@ -41,5 +41,5 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
 
 
 def inner(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    """For a function that only its own file's kernels call. It needs no way in from Python, so compiles sooner."""
+    """Compile a function that only its own file's kernels call. With no way in from Python, it compiles sooner."""
     return register_jitable(**options) if options else register_jitable

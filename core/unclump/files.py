@@ -33,7 +33,7 @@ def check_size(path: Path) -> None:
 
 
 def check_version(path: Path, stored: int, known: int) -> None:
-    """Of one of Unclump's own formats."""
+    """Refuse a file whose format is newer than this version reads."""
     if stored > known:
         raise UnclumpError(f"{path} was saved by a newer Unclump than this one, {__version__}; please upgrade")
 
@@ -47,7 +47,7 @@ def read_text(path: Path) -> str:
 
 
 def real_path(path: str | Path) -> Path:
-    """With links followed. Unlike `Path.resolve`, it does not raise for a link that leads to itself."""
+    """A path with its links followed. Unlike `Path.resolve`, it does not raise for a link that leads to itself."""
     return Path(os.path.realpath(path))
 
 
@@ -64,7 +64,7 @@ def open_archive(path: Path, content: BinaryIO | None = None) -> zipfile.ZipFile
 
 
 def path_from(folder: Path, path: Path) -> str:
-    """As it is stored in a file: it survives a move of both, and names no more of the user's folders than it must."""
+    """A path relative to a folder. It survives a move of both, and names as few of the user's folders as it can."""
     return Path(os.path.relpath(path, folder) if path.absolute().drive == folder.absolute().drive else path).as_posix()
 
 

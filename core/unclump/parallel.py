@@ -81,5 +81,5 @@ def in_parallel(one: Callable[[], T], other: Callable[[], R]) -> tuple[T, R]:
 
 
 def batches(count: int, size: int) -> list[slice]:
-    """At least one, though it be empty."""
+    """The work in batches, of which there is at least one, though it be empty."""
     return [slice(first, min(first + size, count)) for first in range(0, max(1, count), size)]

@@ -61,7 +61,7 @@ def choose_folder(parent: QWidget, title: str, start: Path) -> Path | None:
 
 
 def choose_name(parent: QWidget, title: str, start: Path, kind: str) -> Path | None:
-    """Of a file to save, which takes the suffix of `start`."""
+    """Ask for the name of a file to save, which takes the suffix of `start`."""
     if not (name := QFileDialog.getSaveFileName(parent, title, str(start), f"{kind} (*{start.suffix})")[0]):
         return None
     if name.endswith(start.suffix):

@@ -32,7 +32,7 @@ _MARGIN, _PADDING, _GAP = 22, 5, 9  # around a page, in a cell, and between para
 
 
 def pages() -> dict[Path, str]:
-    """With their titles, as the first page's table lists them."""
+    """The manual's pages with their titles, as the first page's table lists them."""
     rows = re.findall(r"^\| \[(.+?)\]\((.+?\.md)\)", _HOME.read_text("utf-8"), re.MULTILINE)
     return {_HOME: "Unclump"} | {MANUAL / name: title for title, name in rows}
 

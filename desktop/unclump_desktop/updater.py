@@ -57,7 +57,7 @@ class Updater(QObject):
         self._detector: Detector | None = None
 
     def look_again(self, file: int | None = None) -> None:
-        """At one file on the disk, or at all."""
+        """Survey one file on the disk again, or all of them."""
         self._seen = {} if file is None else {n: path for n, path in self._seen.items() if n != file}
         self._surveys += 1
 

@@ -30,7 +30,7 @@ Part = QWidget | QLayout | str | None  # None is a space that stretches
 
 
 def dressed(widget: W, **properties: object) -> W:
-    """With some of Qt's properties set."""
+    """A widget with some of Qt's properties set."""
     for name, value in properties.items():
         widget.setProperty(name, value)
     return widget
@@ -45,12 +45,12 @@ def heading(text: str) -> QLabel:
 
 
 def tip(text: str) -> str:
-    """For a tooltip, which Qt would search for markup."""
+    """Text for a tooltip, which Qt would search for markup."""
     return f"<qt>{html.escape(text)}</qt>"
 
 
 def caption(text: str) -> str:
-    """For a button or a menu, where & would mark a key."""
+    """Text for a button or a menu, where & would mark a key."""
     return text.replace("&", "&&")
 
 
@@ -81,7 +81,7 @@ def push(text: str, clicked: Callable[[], object], look: str = "") -> QPushButto
 
 
 def button(action: QAction, text: str = "", look: str = "") -> QPushButton:
-    """One that does a command, and is enabled and checked as that is."""
+    """A button that does a command, and is enabled and checked as that is."""
     widget = push(text or action.iconText(), action.trigger, look)
     widget.setToolTip(action.toolTip())
     widget.setCheckable(action.isCheckable())
@@ -119,7 +119,7 @@ def spin(least: int, most: int, suffix: str, changed: Callable[[], object] = lam
 
 
 def show_value(widget: QSlider | QSpinBox, value: float) -> None:
-    """As if the user had not moved it."""
+    """Set a control's value, without the signal that a user's change sends."""
     if widget.value() != round(value):
         with QSignalBlocker(widget):
             widget.setValue(round(value))

@@ -89,6 +89,18 @@ def test_an_image_that_has_changed_is_counted_again_with_a_warning(counting):
     assert not user.press("Keep my marks").notice
 
 
+@pytest.mark.parametrize("choice", ["Keep my marks", "Discard them"])
+def test_the_check_of_an_image_that_has_changed_is_set_aside_until_the_user_decides(counting, choice):
+    first = counting.count
+    other = counting.key("Ctrl+2", "Return", "D").wait().count
+    shutil.copy("images/b.png", "images/a.png")
+    user = counting.key("A").wait()
+    assert "set aside" in user.notice and user.count == other != first and user.states[0] == "done"
+    user.press(choice).wait()
+    assert (user.count, user.states[0]) == ((first, "checked") if "Keep" in choice else (other, "done"))
+    assert not user.notice and "set aside" in user.key("Ctrl+Z").wait().notice
+
+
 def test_an_unreadable_file_and_a_failed_job_are_messages_beside_their_images(user, slides, monkeypatch):
     Path("images/0.png").write_bytes(Path("images/a.png").read_bytes()[:3000])
     Path("images/1.tif").write_text("not an image")

@@ -1,6 +1,7 @@
 """Each export, read back by a library that did not write it."""
 
 import json
+import uuid
 import zipfile
 from pathlib import Path
 
@@ -189,3 +190,8 @@ def test_the_overlay_has_a_scale_bar_of_true_length_and_veils_what_is_excluded()
     picture = np.asarray(Picture.open("a.png")).min(2)
     assert np.flatnonzero(picture[313, :493][::-1] < 255)[0] == 20 / 0.25
     assert (picture[200, 400] > 40, picture[200, 300]) == (True, 0)
+
+
+def test_a_label_image_does_not_identify_the_computer(out):
+    with tifffile.TiffFile(out / "labels/+a.tif.tif") as file:
+        assert uuid.UUID(tifffile.xml2dict(file.ome_metadata)["OME"]["UUID"]).version == 4

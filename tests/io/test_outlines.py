@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import shapely
 from PIL import Image as Picture
 
 import unclump
@@ -59,3 +60,24 @@ def test_templates_of_one_name_in_two_folders_stay_two_classes(tmp_path):
 def test_a_figure_of_eight_keeps_both_loops():
     eight = unclump.Template(np.array([[0, 0], [40, 40], [40, 0], [0, 40]]))
     assert eight.shape.area == pytest.approx(800, rel=0.1)
+
+
+def pieces(path, *boxes):
+    geometry = shapely.geometry.mapping(shapely.MultiPolygon([shapely.box(*box) for box in boxes]))
+    path.write_text(json.dumps({"type": "Feature", "geometry": geometry, "properties": {}}))
+    return path
+
+
+@pytest.mark.parametrize("gap", [2, 10, 30])
+def test_a_template_in_pieces_is_joined_and_the_user_is_told(tmp_path, caplog, gap):
+    template = unclump.read_template(pieces(tmp_path / "t.geojson", (0, 0, 60, 30), (60 + gap, 0, 100 + gap, 30)))
+    assert template.shape.area == pytest.approx((100 + gap) * 30, rel=0.1)
+    assert np.ptp(template.outline, axis=0) == pytest.approx([100 + gap, 30], abs=0.5)
+    assert "2 pieces" in caplog.text
+
+
+def test_a_speck_beside_a_template_is_no_piece_and_distant_pieces_are_refused(tmp_path, caplog):
+    template = unclump.read_template(pieces(tmp_path / "t.geojson", (0, 0, 60, 30), (200, 0, 202, 2)))
+    assert (template.shape.area, caplog.text) == (pytest.approx(1800), "")
+    with pytest.raises(unclump.UnclumpError, match="2 pieces that lie far apart"):
+        unclump.read_template(pieces(tmp_path / "t.geojson", (0, 0, 60, 30), (300, 0, 340, 30)))

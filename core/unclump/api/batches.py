@@ -154,10 +154,38 @@ def match_files(
         The folder for the results. The same call again resumes where it stopped.
     templates : Template or path, or a list of them
         Several compete, and each name is a class.
-    scale, angle, mirror, min_score, seed, diameter, template_image
-        As for `matcher_for`.
-    reading, channel_axis, rules, include, exclude, exports, overlays, overwrite, scheduler, progress
-        As for `count_files`.
+    scale : tuple of float, optional
+        The least and the greatest size of a match over the template's. By default the range follows the matches.
+    angle : tuple of float
+        The least and the greatest rotation, in degrees anticlockwise.
+    mirror : bool
+        Whether to find mirror images too.
+    min_score : float
+        The minimum score of a match, from 0 to 1.
+    seed : int
+        The same seed and input give the same matches.
+    diameter : float, optional
+        The objects' width in pixels, in place of the templates' own.
+    template_image : path, array or Image, optional
+        The image that files of outlines were drawn on.
+    reading : Reading
+        The channels, the plane or projection, and the pixel size.
+    channel_axis : int, optional
+        An array's axis of channels, if that is not the last.
+    rules : Rules, optional
+        Which objects count, and the unit of the tables.
+    include, exclude : path, optional
+        Count only inside, or nothing inside, the areas in a file or in a folder with a file for each image.
+    exports : str or list of str
+        Any of "xlsx", "rois", "geojson", "labels" and "coco", or "all".
+    overlays : bool
+        Whether to draw a picture of each result.
+    overwrite : bool
+        Replace another job's results, files that were edited, and the rows of images that have gone.
+    scheduler : str, optional
+        The address of a Dask cluster to run on.
+    progress : callable
+        Called with a task's name and the share of it that is done. Raise `Cancelled` in it to stop.
 
     Returns
     -------

@@ -102,8 +102,20 @@ def match(
         One frame. An array is NumPy, zarr or Dask, of shape (height, width) or (height, width, channels).
     templates : Template or path, or a list of them
         Several compete, and each name is a class.
-    scale, angle, mirror, min_score, seed, diameter, template_image
-        As for `matcher_for`.
+    scale : tuple of float, optional
+        The least and the greatest size of a match over the template's. By default the range follows the matches.
+    angle : tuple of float
+        The least and the greatest rotation, in degrees anticlockwise.
+    mirror : bool
+        Whether to find mirror images too.
+    min_score : float
+        The minimum score of a match, from 0 to 1.
+    seed : int
+        The same seed and input give the same matches.
+    diameter : float, optional
+        The objects' width in pixels, in place of the templates' own.
+    template_image : path, array or Image, optional
+        The image that files of outlines were drawn on.
     reading : Reading
         The channels, the plane or projection, and the pixel size.
     channel_axis : int, optional

@@ -48,7 +48,7 @@ class Placements:
 
     @classmethod
     def unknown(cls, outlines: Outlines) -> Placements:
-        """For objects that are no matches, among some that are."""
+        """Blank placements for objects that are no matches, among some that are."""
         blank, unseen = np.full(len(outlines), np.nan), np.zeros(len(outlines.vertices), bool)
         return cls(blank, blank, np.zeros(len(outlines), bool), blank, unseen, np.zeros((0, 2), int))
 

@@ -15,7 +15,7 @@ class Orientation(NamedTuple):
 
     @classmethod
     def of(cls, code: object) -> Orientation:
-        """From the EXIF or TIFF tag. A value that means nothing leaves the pixels alone."""
+        """The orientation that an EXIF or TIFF tag gives. A value that means nothing leaves the pixels alone."""
         return cls(code in (5, 6, 7, 8), (code in (2, 3, 6, 7), code in (3, 4, 7, 8)))
 
     def pair(self, pair: tuple[float, float]) -> tuple[float, float]:

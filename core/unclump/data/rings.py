@@ -83,7 +83,7 @@ def plain_rings(regions: Sequence[shapely.Geometry]) -> list[np.ndarray]:
 
 
 def spread_over(region: shapely.Geometry, count: int) -> np.ndarray:
-    """So many points, spread evenly inside a region."""
+    """A number of points, spread evenly inside a region."""
     low, high = np.reshape(region.bounds, (2, 2))
     tries = int(4 * count * min(np.prod(high - low) / region.area, 1000))
     points = low + (high - low) * (np.arange(1, tries)[:, None] * _EVEN_STEPS % 1)
@@ -95,7 +95,7 @@ def length_of(ring: np.ndarray) -> float:
 
 
 def resampled(ring: np.ndarray, count: int) -> np.ndarray:
-    """So many points, evenly spaced from the first."""
+    """A ring with a number of points, evenly spaced from its first."""
     closed = np.append(ring, ring[0])
     along = np.append(0, np.abs(np.diff(closed)).cumsum())
     return np.interp(np.arange(count) * (along[-1] / count), along, closed)

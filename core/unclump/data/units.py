@@ -43,7 +43,7 @@ class Length(NamedTuple):
 
     @classmethod
     def of(cls, given: float | str, usual: str = "px") -> Length:
-        """From a number in the `usual` unit, or from text such as `12px` or `2.5 um`."""
+        """A length from a number in the `usual` unit, or from text such as `12px` or `2.5 um`."""
         found = re.fullmatch(r"\s*(\d*[.,]?\d+(?:e[-+]?\d+)?)\s*(\D*)", str(given), re.IGNORECASE)
         unit = (found and found[2].strip().casefold()) or usual
         factor = 1.0 if unit == "px" else micrometres_in(unit)

@@ -178,7 +178,7 @@ class Source:
         return lambda pick: numbers.get(str(pick).casefold())
 
     def _opaque(self, pixels: np.ndarray) -> np.ndarray:
-        """Without the alpha channel: the colour under a transparent pixel is arbitrary, and would show as objects."""
+        """Pixels without their alpha. The colour under a transparent one is arbitrary, and would show as objects."""
         if not self.has_alpha:
             return pixels
         colours, clear = pixels[..., :-1].copy(), pixels[..., -1] < (full := np.iinfo(self.dtype).max)

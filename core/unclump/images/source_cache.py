@@ -21,7 +21,7 @@ class SourceCache:
         self._slot = lru_cache(_KEPT)(lambda path, version: (threading.Lock(), list[Source]()))
 
     def open(self, path: Path, version: Hashable, progress: Progress) -> Source:
-        """With another `version`, it is opened afresh."""
+        """A file's source, which is opened afresh if its `version` has changed."""
         lock, opened = self._slot(path, version)
         with lock:
             opened[:] = opened or [open_file(path, progress)]

@@ -54,7 +54,7 @@ def apply_rules(found: Detections, field: FieldOfView, rules: Rules) -> Detectio
     keep, region = _within_sizes(found, field, rules), rules.region(field.rect, found.searched)
     if rules.border == "drop":
         keep &= ~_on_border(found, field)
-    if region is not None and not region.area:
+    if region is not None and not region.area and not (found.searched is not None and found.searched.is_empty):
         raise UnclumpError(f"no part of {field.name} is included")
     if field.missing is not None:
         region = (shapely.Polygon(field.rect.ring) if region is None else region) - field.missing

@@ -25,7 +25,7 @@ class ByteStore(Protocol):
     def get(self, name: str) -> bytes | None: ...
 
     def put(self, parts: Mapping[str, bytes | None]) -> None:
-        """None removes a part."""
+        """Store some parts. None removes one."""
 
 
 class FolderStore:
@@ -48,7 +48,7 @@ class FolderStore:
 
 
 class ResultCache:
-    """Any thread may use it. An entry that is damaged, or is not of the form that is asked for, is not there."""
+    """Results under keys, for any thread. An entry that is damaged, or is of another form, is not there."""
 
     def __init__(self, store: ByteStore) -> None:
         self._store = store

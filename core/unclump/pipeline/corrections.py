@@ -45,7 +45,7 @@ class CheckedObjects(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Review:
-    """All that a project lays over what is found in one frame."""
+    """A frame's review: the corrections, the check and the settings that a project lays over its detections."""
 
     name: str
     frame: int
@@ -96,7 +96,7 @@ class CorrectedObjects:
         return x, y
 
     def _keeping(self, index: int) -> Correction:
-        """One that keeps an object as it is now."""
+        """A correction that keeps an object as it is now."""
         claim = self.claims.get(self._centre(index))
         if claim and claim.moved_to:
             return claim

@@ -34,7 +34,7 @@ OPEN_SOURCES = SourceCache()  # shared by all the tasks that this process runs
 
 @dataclass(frozen=True, eq=False)
 class FrameTask:
-    """All that is particular to one frame."""
+    """One frame to process, with its rules and its review."""
 
     name: str
     origin: Origin

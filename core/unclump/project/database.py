@@ -22,7 +22,7 @@ _WAIT_SECONDS = 20  # for another program that is reading it
 
 
 class ProjectDatabase:
-    """Any thread may use it. What is `put` can be read at once, and reaches the disk at the next `commit`."""
+    """A project's SQLite file, for any thread. What is `put` can be read at once, and is saved at the next `commit`."""
 
     def __init__(self, path: Path, new: bool = False) -> None:
         """A `new` one has no file until there is something to commit."""
@@ -37,7 +37,7 @@ class ProjectDatabase:
                 raise
 
     def put(self, parts: Mapping[str, bytes | None]) -> None:
-        """None removes a part."""
+        """Store some parts. None removes one."""
         with self._lock:
             self._waiting.update(parts)
 
@@ -61,7 +61,7 @@ class ProjectDatabase:
             return [name for name in {*(row[0] for row in rows), *self._waiting} if name.startswith(prefix)]
 
     def commit(self) -> None:
-        """If it fails, the parts wait for the next try."""
+        """Write the new parts in one transaction. If that fails, they wait for the next try."""
         with self._disk, self._failing("save"):
             with self._lock:
                 parts = dict(self._waiting)

@@ -37,7 +37,7 @@ AREAS_FOLDER = "areas"
 
 
 def model_from(path: Path) -> Edit:
-    """It stays in use until the areas that are done change."""
+    """Import a model. It stays in use until the areas that are done change."""
     model = load_model(path)
     digest = model_id(model)
 
@@ -59,7 +59,7 @@ def write_model(project: Project, path: Path) -> None:
 
 
 def templates_from(paths: Sequence[Path], reading: Reading) -> Edit:
-    """The images that they were drawn on come along, but are not counted."""
+    """Import templates. The images that they were drawn on come along, but are not counted."""
     templates = read_templates(paths, reading)
 
     def edit(project: Project) -> Project:
@@ -95,7 +95,7 @@ def write_templates(project: Project, image_cache: ImageCache, folder: Path) -> 
 
 
 def dots_from(project: Project, image_cache: ImageCache, folder: Path, progress: Progress) -> Edit:
-    """Those of each image that has a file there, in place of its own. With no areas, they wait in one that is open."""
+    """Import the dots of each image that has a file there. With no areas, they wait in one that is open."""
     names = project.names()
     paths = {name: project.path(file) for file, name in names.items()}
     truths, loaded = Sidecars(folder, "dots", paths), dict[FrameId, tuple[Dots, tuple[DottedArea, ...]]]()

@@ -19,7 +19,7 @@ _IMAGES = 16  # that are kept open, so that all who ask for one share its decode
 
 
 class ImageCache:
-    """Any thread may use it. Each cache decodes a video onwards by itself."""
+    """A project's open images, for any thread. Each cache decodes a video onwards by itself."""
 
     def __init__(self) -> None:
         self._sources, self._lock = SourceCache(), threading.Lock()

@@ -148,7 +148,7 @@ class Project:
         )
 
     def pixel_size(self, file: int | None) -> PixelSize | None:
-        """As the user set it for that file, or else for all, or else as the file says."""
+        """A file's pixel size: as the user set it for that file, or else for all, or else as the file says."""
         if file is None or file not in self.files:
             return None
         side = self.files[file].limits.pixel_size_um or self.settings.limits.pixel_size_um

@@ -40,7 +40,7 @@ class RunState(Enum):
 
     @property
     def waits(self) -> bool:
-        """For a search."""
+        """Whether the frame waits for a search."""
         return self in (RunState.NOT_RUN, RunState.RUNNING, RunState.OUT_OF_DATE)
 
 
@@ -59,7 +59,7 @@ class FrameStatistics(msgspec.Struct):
 
 
 class FrameStatus(NamedTuple):
-    """Only a frame that is done or checked has statistics, so that a count on show is never an old one."""
+    """A frame's state. Only one that is done or checked has statistics, so that no old count is ever on show."""
 
     frame_id: FrameId
     state: RunState

@@ -46,8 +46,14 @@ def run_project(
         The `.unclump-project` file. It is only read.
     out : path
         The folder for the results.
-    exports, overlays, overwrite, progress
-        As for `count_files`.
+    exports : str or list of str
+        Any of "xlsx", "rois", "geojson", "labels" and "coco", or "all".
+    overlays : bool
+        Whether to draw a picture of each result.
+    overwrite : bool
+        Replace another job's results, files that were edited, and the rows of images that have gone.
+    progress : callable
+        Called with a task's name and the share of it that is done. Raise `Cancelled` in it to stop.
 
     Returns
     -------

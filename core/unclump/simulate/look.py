@@ -39,7 +39,7 @@ class Look:
 
     @classmethod
     def random(cls, rng: np.random.Generator, name: str) -> Look:
-        """Any look of the kind that one of LOOKS names."""
+        """A random look of the kind that one of LOOKS names."""
         return LOOKS[name](Chance(rng))
 
 
@@ -133,7 +133,7 @@ def _room(c: Chance) -> Look:
 
 
 def _other(c: Chance) -> Look:
-    """Any of the looks that dotted scenes have."""
+    """A random look, of those that dotted scenes have."""
     style = Style.random(c.rng)
     style = replace(style, blocks=0, lines=style.lines / 2, giants=style.giants / 3, photograph=style.photograph / 2)
     style = replace(style, blur=style.blur / 1.7, softness=style.softness / 2, mottle=style.mottle / 1.5)

@@ -133,7 +133,7 @@ class Setup:
 
     @classmethod
     def random(cls, rng: np.random.Generator, setting: str | None = None) -> Setup:
-        """Any of the jobs that users bring, or any in the setting that one of LOOKS names."""
+        """A random setup, of all that users bring or in the setting that one of LOOKS names."""
         c = Chance(rng)
         setting = setting or str(rng.choice(list(_SETTINGS), p=[share for share, _ in _SETTINGS.values()]))
         build = str(rng.choice(_SETTINGS[setting][1] if rng.random() < 0.85 else list(BUILDS)))

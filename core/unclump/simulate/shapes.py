@@ -64,7 +64,7 @@ def _rod(gene: _Genes) -> shapely.Geometry:
 
 
 def _cell(gene: _Genes) -> shapely.Geometry:
-    """Only the roughness belongs to the kind; each has a shape of its own."""
+    """A cell's outline. Only the roughness belongs to the kind; each has a shape of its own."""
     own, rough = gene.own, gene(0.04, 0.13)
     waves = np.arange(2, 16)[:, None]
     lumps = own.normal(0, 1.7 / waves**0.95) * np.cos(waves * np.angle(_TURN) + own.uniform(0, 7, waves.shape))

@@ -78,7 +78,7 @@ class Style:
 
     @classmethod
     def random(cls, rng: np.random.Generator) -> Style:
-        """Any of the kinds of scene that users bring, and many that they do not."""
+        """A random style, of the scenes that users bring and many that they do not."""
         chance = Chance(rng)
         uniform, log, maybe = chance.uniform, chance.log, chance.maybe
         backdrop, colour = contrasting(rng)

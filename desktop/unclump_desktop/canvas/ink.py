@@ -21,7 +21,7 @@ _FORMATS = {3: QImage.Format.Format_RGB888, 4: QImage.Format.Format_RGBA8888}
 
 
 def image_of(pixels: np.ndarray) -> QImage:
-    """Of contiguous RGB or RGBA bytes, which must outlive it."""
+    """A QImage of contiguous RGB or RGBA bytes, which must outlive it."""
     height, width, channels = pixels.shape
     return QImage(pixels.data, width, height, channels * width, _FORMATS[channels])
 
@@ -68,7 +68,7 @@ class Ink:
             self.painter.strokePath(path.translated(0.7 / self.ratio, 0.7 / self.ratio), pen)
 
     def line(self, points: np.ndarray, colour: Colour, closed: bool = False, dashed: bool = False) -> None:
-        """With a dark edge, so that it shows on any image."""
+        """Draw a line with a dark edge, so that it shows on any image."""
         points = np.vstack([points, points[:1]]) if closed else points
         down = np.arange(len(points)) > 0
         self.painter.setOpacity(0.55)
@@ -99,7 +99,7 @@ class Ink:
         self.strokes(lines.reshape(-1, 2), down, colour, width)
 
     def label(self, point: np.ndarray, text: str, colour: Colour = WHITE, by: tuple[float, float] = (3, -17)) -> None:
-        """Its top left corner lies `by` so many screen pixels from the point."""
+        """Draw a label whose top left corner lies `by` so many screen pixels from the point."""
         x, y = np.rint((self._screen(point) + by) * self.ratio) / self.ratio
         self.painter.drawPixmap(QPointF(x, y), lettering(text, colour, self.ratio))
 
@@ -107,7 +107,7 @@ class Ink:
         return points * self.zoom + self.shift
 
     def _path(self, points: np.ndarray, down: np.ndarray) -> QPainterPath:
-        """By way of the form in which Qt stores a path, since a call for each point is a hundred times slower."""
+        """A path, made from the form in which Qt stores one: a call for each point is a hundred times slower."""
         elements, path = np.empty(len(points), _ELEMENT), QPainterPath()
         elements["kind"], elements["point"] = down, self._screen(points)
         stored = QByteArray(struct.pack(">i", len(points)) + elements.tobytes() + bytes(8))

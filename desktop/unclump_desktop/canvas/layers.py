@@ -18,7 +18,7 @@ class LayerCache:
         self._key: object = None
 
     def drawn(self, key: object, draw: Callable[[Ink], None], view: Viewport, size: QSize, ratio: float) -> QPixmap:
-        """It is drawn afresh if the `key` to what it shows has changed."""
+        """The layer's picture, drawn afresh if the `key` to what it shows has changed."""
         shift, key = np.rint(view.shift * ratio).astype(int), (key, view.zoom, size, ratio)
         if key != self._key:
             self._pixmap = QPixmap(size * ratio)

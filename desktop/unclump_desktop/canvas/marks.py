@@ -20,7 +20,7 @@ _DOT = 6.0
 
 
 def key_of_marks(session: Session) -> object:
-    """It changes whenever they do."""
+    """A key that changes whenever the marks on show do."""
     project, annotations = session.project, session.annotations
     own = (
         project.settings,

@@ -69,7 +69,7 @@ class ObjectLayer:
         return (boxes[2] >= left) & (boxes[0] <= right) & (boxes[3] >= top) & (boxes[1] <= bottom)
 
     def _width(self, ink: Ink) -> float | None:
-        """Of the outlines. With none, each object is a point."""
+        """The width of the outlines. With none, each object is a point."""
         scene, device = self.outcome.field.rect, ink.painter.device()
         screen = np.array([device.width(), device.height()]) / ink.ratio / ink.zoom
         crowd = len(self.found) * np.minimum(screen / scene[2:], 1).prod()

@@ -136,7 +136,7 @@ class CheckCommands:
         self.view.fit()
 
     def _can_check(self) -> bool:
-        """Only what is on show, with every correction in it, may be frozen."""
+        """Whether the image can be checked. Only what is on show, with every correction in it, may be frozen."""
         session, workers = self.session, self.document.workers
         current = session.outcome and session.fresh and not (workers["reviewing"].job or workers["searching"].job)
         return bool(session.step is Step.CHECK and current and not session.annotations.checked)

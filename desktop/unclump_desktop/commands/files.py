@@ -153,7 +153,7 @@ def remove_files(session: Session, files: Sequence[int]) -> None:
 
 
 def _images_in(paths: Sequence[Path], progress: Progress) -> tuple[list[Path], list[UnclumpError]]:
-    """One that holds none does not stop the others."""
+    """The images in some paths. A path that holds none does not stop the others."""
     images, errors = list[Path](), []
     for path in paths:
         try:

@@ -101,7 +101,7 @@ def add_teaching(context: Context) -> None:
 
 
 def take_class(session: Session, class_id: int) -> None:
-    """For new dots and objects, and for those that are selected. A class is made when it is first used."""
+    """Choose the class of new and of selected dots and objects. A class is made when it is first used."""
     frame_id, picked, selection = session.frame_id, session.picked.tolist(), session.selection.tolist()
     class_id = min(class_id, len(session.project.settings.classes))
     session.set(class_id=class_id)

@@ -83,7 +83,7 @@ class _Names(QTreeWidget):
 
 
 class ClassList(_Names):
-    """Its last line is the class that would come next."""
+    """The list of classes. Its last line is the class that would come next."""
 
     def __init__(self, session: Session) -> None:
         super().__init__(session, "Keys 1 to 9 choose a class. Double-click a name to change it.")

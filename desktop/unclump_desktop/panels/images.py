@@ -171,7 +171,7 @@ class ImageList(QListView):
 
 
 def _thumbnail(image: Image) -> np.ndarray:
-    """Of its middle square."""
+    """A thumbnail of an image's middle square."""
     side = min(image.width, image.height)
     left, top = (image.width - side) // 2, (image.height - side) // 2
     pixels = read_resized(image.cut(Rect(left, top, left + side, top + side)), 2 * _SIDE, 2 * _SIDE)

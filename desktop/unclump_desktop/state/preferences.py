@@ -29,7 +29,7 @@ def preferences() -> Preferences:
 
 
 def prefer(**changes: Any) -> None:
-    """They are not worth an error if they cannot be kept."""
+    """Save some preferences. They are not worth an error if they cannot be kept."""
     with suppress(UnclumpError):
         write_file(_path(), json.dumps(msgspec.structs.asdict(preferences()) | changes).encode())
 

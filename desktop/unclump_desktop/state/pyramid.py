@@ -79,7 +79,7 @@ class Pyramid:
         return to_rgb(pixels[..., self._shown(display)], (black, white))
 
     def stretched(self, display: Display) -> Display:
-        """With the contrast that fills the screen's range."""
+        """Pixels with the contrast that fills the screen's range."""
         (low, high), spans = self._usual(display), self.spans[self._shown(display)]
         black, white = ((float(value) - low) / (high - low) for value in (spans.min(), spans.max()))
         return display._replace(black=black, white=white)

@@ -70,7 +70,7 @@ class _Past(NamedTuple):
 
 @dataclass(eq=False)
 class Session:
-    """It is changed only through its methods, each of which tells the observers once."""
+    """The window's state. It is changed only through its methods, each of which tells the observers once."""
 
     project: Project = field(default_factory=Project)
     frame_id: FrameId | None = None

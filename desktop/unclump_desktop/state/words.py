@@ -23,7 +23,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def figure(value: float, digits: int = 3) -> str:
-    """With so many significant digits, or all those before the point."""
+    """A number with so many significant digits, or all those before the point."""
     return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value:.{digits}g}"
 
 
@@ -32,7 +32,7 @@ def unit_name(unit: str) -> str:
 
 
 def column_title(name: str) -> str:
-    """Of a column of the exported tables."""
+    """The heading of a column of the exported tables."""
     if name.startswith("count_"):
         return name.removeprefix("count_")
     name = re.sub(r"^d(\d0)_number", r"D\1", re.sub(r"^density_", "", name))

@@ -33,7 +33,7 @@ def is_thin(ring: np.ndarray, pointer: Pointer) -> bool:
 
 
 class Tool:
-    """A new one is made whenever the image or the tool changes, so nothing half drawn carries over."""
+    """What the mouse does on the image. One is made at each change of image or tool, so no sketch carries over."""
 
     slack = 4.0  # screen pixels that a click may move
 

@@ -100,7 +100,7 @@ class CorrectTool(Tool):
         return index if near else None
 
     def _under(self, at: Pointer) -> int | None:
-        """Of those whose outline holds the pointer, the one with the nearest centre."""
+        """The object under the pointer. Of several, the one with the nearest centre."""
         if not (outcome := self.session.outcome):
             return None
         found, boxes = outcome.found, outcome.boxes

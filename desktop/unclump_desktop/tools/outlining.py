@@ -185,7 +185,7 @@ class SnapTool(PolygonTool):
 
 
 def _steadied(ring: np.ndarray, pixel: float) -> np.ndarray:
-    """Without the tremor of a hand, or the steps of the screen's pixels."""
+    """A drawn line without the tremor of a hand, or the steps of the screen's pixels."""
     from unclump.data.rings import smoothed, spaced, to_complex, to_points
 
     points = spaced(to_complex(ring), pixel)

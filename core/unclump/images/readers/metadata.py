@@ -115,7 +115,7 @@ _SCAN_HEIGHTS: tuple[Callable[[Tiff, Page], float], ...] = (
 
 
 def calibration_of(tiff: Tiff, page: Page) -> Calibration:
-    """From the first header that gives a size. Dots per inch never do."""
+    """The calibration in the first header that gives a pixel size. Dots per inch never do."""
     calibration = Calibration()
     for origin, stated in _PIXEL_SIZES.items():
         with suppress(*_ABSENT):

@@ -107,7 +107,7 @@ class _Samples:
             return series.asarray(maxworkers=1)
 
     def _array(self, number: int, series: Any) -> Callable[[], Any]:
-        """All of a small series; of a large one, an array that decodes only what is sliced from it."""
+        """A small series' pixels or, for a large one, an array that decodes only what is sliced from it."""
         path = Path(series.parent.filehandle.path)
         if self.small:
             return cached_pixels(partial(self._whole, series))

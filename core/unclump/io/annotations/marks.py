@@ -32,7 +32,7 @@ class StackPosition(NamedTuple):
     page: int | None = None  # in ImageJ's order: channels, then planes, then time points
 
     def frame_of(self, image: Image) -> int | None:
-        """Its frame in the image's file, as that is read. None if it may be any."""
+        """The mark's frame in the image's file, as that is read. None if it may be any."""
         source, (frame, time, plane, page) = image.source, self
         if source is None or frame is not None:
             return frame
@@ -122,7 +122,7 @@ class Annotations:
         return replace(self, marks=self.by_image.get(entry, []), images={entry: self.images.get(entry)})
 
     def only(self, wanted: Wanted) -> Annotations:
-        """Its areas, or its points. A file with no points gives a dot for each area."""
+        """Only the areas, or only the points. A file with no points gives a dot for each area."""
         sizes = shapely.get_dimensions(self.shapes)
         if wanted == "dots" and not (sizes == 0).any():
             return replace(self, marks=[m._replace(shape=m.region.centroid) for m in self.only("outlines").marks])
@@ -142,7 +142,7 @@ def joined(areas: Iterable[shapely.Geometry]) -> shapely.Geometry:
 
 
 def ellipse(centre: Sequence[float] | np.ndarray, *axes: Sequence[float] | np.ndarray) -> shapely.Geometry:
-    """From its two half axes, as vectors."""
+    """An ellipse from its two half axes, as vectors."""
     return area_of(np.column_stack([_ROUND.real, _ROUND.imag]) @ np.array(axes) + centre)
 
 

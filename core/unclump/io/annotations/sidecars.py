@@ -38,7 +38,7 @@ class Sidecars:
         return bool((self._for_all or self._entries) and self.shared.only(self.wanted).marks)
 
     def of(self, name: str) -> Annotations | None:
-        """None if there is nothing for that image."""
+        """An image's annotations, or None if it has none."""
         if self.shared:
             if self._for_all:
                 return self.shared

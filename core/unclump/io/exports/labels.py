@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from typing import Any, BinaryIO
+from uuid import uuid4
 
 import numpy as np
 import tifffile
@@ -37,6 +38,7 @@ def write(file: BinaryIO, results: Results) -> None:
         return (np.zeros((rect.height, rect.width), dtype) for _ in range(frames) for rect in rects)
 
     metadata: dict[str, Any] = {"axes": "TYX" if last.frames > 1 else "YX"}
+    metadata["UUID"] = str(uuid4())  # tifffile's own would hold the computer's network address
     scale: dict[str, Any] = {}
     if size := last.pixel_size_um:
         metadata |= {"PhysicalSizeX": size[0], "PhysicalSizeY": size[1]}

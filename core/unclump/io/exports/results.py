@@ -54,7 +54,7 @@ class Row:
 
     @property
     def image_text(self) -> str:
-        """Its name as a table can hold it. A file's name need not be Unicode."""
+        """The image's name as a table can hold it. A file's name need not be Unicode."""
         return _text(self.image)
 
 
@@ -104,7 +104,7 @@ class Results:
     load: Callable[[Row], FrameResult]
 
     def __iter__(self) -> Iterator[FrameResult]:
-        """Those that were counted."""
+        """The results of the frames that were counted."""
         return (result for _, result in self.with_rows())
 
     def with_rows(self) -> Iterator[tuple[Row, FrameResult]]:
@@ -163,7 +163,7 @@ def _text(name: str) -> str:
 
 
 def _merged(layouts: Iterable[tuple[str, ...]]) -> list[str]:
-    """All the names, each after those that come before it in some layout."""
+    """The columns of all layouts, each after those that come before it in some layout."""
     names: list[str] = []
     for layout in layouts:
         at = len(names)

@@ -138,7 +138,7 @@ def load_model(path: str | Path) -> Model:
 
 
 def read_model(path: Path, content: BinaryIO | None = None) -> Model:
-    """From a file, or from the part of one that is its `content`."""
+    """Read a model from a file, or from the part of one that is its `content`."""
     with decoding(path, "an Unclump model"), open_archive(path, content) as archive:
         text = archive.read(_DESCRIPTION)
         check_version(path, version := msgspec.json.decode(text, type=ModelHeader).version, FORMAT_VERSION)

@@ -73,7 +73,7 @@ class Table:
         return values
 
     def _doubtful_marks(self, cells: list[str]) -> set[str]:
-        """Those that may part thousands where three digits follow, as in 1.201 among whole numbers."""
+        """The marks that may part thousands where three digits follow, as in 1.201 among whole numbers."""
         decimal = {found[1] for cell in cells if (found := _DECIMAL.search(cell)) and not _GROUPED.fullmatch(cell)}
         possible = {"," if self.separator in (",", "") else ".", ","}
         if decimal:
@@ -85,12 +85,12 @@ class Table:
 
 
 def column_name(cell: str) -> str:
-    """In lower case, with one space for any run of marks between words."""
+    """A heading in lower case, with one space for any run of marks between words."""
     return " ".join(re.findall(r"%|[^\W_]+", re.sub(r"(?<=[a-z])(?=[XY]$)", " ", cell.strip()).casefold()))
 
 
 def number_in(cell: str) -> float:
-    """With a point or a comma for its decimal mark. NaN if it is no number."""
+    """A cell's number, with a point or a comma for its decimal mark. NaN if it is no number."""
     text = _SPACED.sub("", unicodedata.normalize("NFKC", cell).strip().replace("\u2212", "-"))
     if grouped := _GROUPED_PLAINLY.fullmatch(text):
         text = text.replace(grouped[1], "")
@@ -175,7 +175,7 @@ def _sheets(path: Path) -> list[tuple[str, dict[str, Callable[[], Grid]]]]:
 
 
 def _checked(table: Table, columns: int) -> Table:
-    """Without rows of totals at its foot. More values than columns mean that a decimal comma parted two."""
+    """A table without its rows of totals. More values than columns mean that a decimal comma parted two."""
     labels = [next(cell.strip() for cell in row if cell.strip()) for row in table.rows.values()]
     while labels and _TOTALS.fullmatch(label := labels.pop()) and label not in labels:
         table.rows.popitem()

@@ -30,7 +30,7 @@ def write_csv(file: BinaryIO, header: Sequence[str], blocks: Iterable[Columns], 
 
 
 def for_pasting(columns: Columns) -> str:
-    """With a header, and tabs between the cells."""
+    """A table as text for the clipboard, with a header and tabs between the cells."""
     cells = [_cells(column, "\t") for column in columns.values()]
     return "".join("\t".join(row) + "\n" for row in (_cells(list(columns), "\t"), *zip(*cells, strict=True)))
 

@@ -11,7 +11,7 @@ from unclump.measuring.counted import Columns, CountedObjects, rounded
 
 
 def columns(objects: CountedObjects) -> Columns:
-    """In the file's own values. NaN where an object shows on no pixel that has a value."""
+    """The mean intensities, in the file's own values. NaN where an object shows on no pixel that has a value."""
     if not objects.image:
         return {}
     image, found = objects.image.unpicked or objects.image, objects.found

@@ -24,7 +24,7 @@ _CLOCK_STEP = 2  # seconds to which times are known, in run.json and on some dis
 
 
 class ResultsFolder:
-    """Nothing in it that the user has made or changed is lost, unless it is to `overwrite`."""
+    """A batch's folder. Nothing in it that the user has made or changed is lost, unless it is to `overwrite`."""
 
     def __init__(self, path: str | Path, overwrite: bool) -> None:
         self.path, self.overwrite = Path(path), overwrite
@@ -44,7 +44,7 @@ class ResultsFolder:
         return self.path / OVERLAYS / (f"{name}.jpg" if frames == 1 else f"{name}/{frame:06}.jpg")
 
     def files_of(self, one: InputRecord) -> list[Path]:
-        """All that a run may have written for an input."""
+        """The files that a run may have written for an input."""
         overlays = (self.overlay_path(one.image, frame, one.frames) for frame in range(one.frames))
         return [*self.exports_of(one.image), *overlays] if can_name(one.image) else []
 
@@ -139,7 +139,7 @@ class ResultsFolder:
                 path.unlink()
 
     def _written_files(self) -> WrittenFiles:
-        """If the hashes have been deleted, the files' times tell which are as a finished run left them."""
+        """The files that Unclump wrote. If their hashes have been deleted, their times tell which are untouched."""
         written = WrittenFiles(self.path / _PROGRESS / "written")
         if not written and self.earlier and self.earlier.finished:
             end = min((self.path / RUN_FILE).stat().st_mtime, self.earlier.finished.timestamp() + _CLOCK_STEP)

@@ -35,7 +35,7 @@ class RunRecord(msgspec.Struct, kw_only=True):
 
     @classmethod
     def read(cls, path: Path) -> RunRecord | None:
-        """None if it is missing or damaged."""
+        """The record in a file, or None if that is missing or damaged."""
         with suppress(OSError, ValueError, RecursionError):  # json, unlike msgspec, takes names that are not Unicode
             return msgspec.convert(json.loads(path.read_bytes()), cls)
         return None

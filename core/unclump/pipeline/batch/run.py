@@ -35,7 +35,7 @@ def run_batch(plan: BatchPlan) -> list[Row]:
 
 
 class _BatchRun:
-    """Only this process writes. A frame's result is cached last, so one that is in the cache is done."""
+    """A run, in the one process that writes. A frame's result is cached last, so one that is in the cache is done."""
 
     def __init__(self, plan: BatchPlan) -> None:
         self.plan, self.folder, self.paths = plan, ResultsFolder(plan.out, plan.overwrite), paths_of(plan.inputs)
@@ -204,7 +204,7 @@ class _BatchRun:
         return entry[1]
 
     def _export(self, one: InputRecord, exports: Sequence[str]) -> None:
-        """Those that are there are up to date, since they are removed before any of their frames is redone."""
+        """Write an image's missing exports. The others are up to date, since outdated ones are removed first."""
         results = Results([row for row in self._rows_of(one) if not row.error], self._load)
         for name in exports if results.rows else ():
             if not self.folder.has(path := self.folder.export_path(name, one.image)):

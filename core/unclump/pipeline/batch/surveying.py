@@ -29,7 +29,7 @@ class SurveyedInput(NamedTuple):
 def survey_inputs(
     plan: BatchPlan, workers: Workers, cache: ResultCache, key: str, share: float
 ) -> dict[str, SurveyedInput]:
-    """Only files that have been touched since a run with the same `key` are read. It is that `share` of the work."""
+    """Survey the inputs, as that `share` of the work. Only files touched since a run with that `key` are read."""
     earlier = cache.get("inputs", key, dict[str, tuple[FileInfo, int]]) or {}
     known: dict[str, SurveyedInput] = {}
     for name, origin in plan.inputs.items():

@@ -13,7 +13,7 @@ _LONGEST_NAME = 100
 
 
 def with_class(project: Project, class_id: int) -> Project:
-    """With classes up to that one."""
+    """The project with classes up to that one."""
     names = list(project.settings.classes)
     if class_id >= MAX_CLASSES:
         raise UnclumpError(f"a project has at most {MAX_CLASSES} classes")
@@ -41,12 +41,12 @@ def classes_in_use(project: Project) -> set[int]:
 
 
 def without_unused_classes(project: Project) -> Project:
-    """Those after the last that is in use, so that none changes its key."""
+    """The project without the classes after the last that is in use, so that none changes its key."""
     return project.with_settings(classes=project.settings.classes[: max(classes_in_use(project), default=0) + 1])
 
 
 def with_names(project: Project, names: Iterable[str]) -> tuple[Project, dict[str, int]]:
-    """With a class for each name, and its id. The first class gives up its name if it is still unused."""
+    """The project with a class for each name, and their ids. An unused first class gives up its name."""
     class_ids = dict.fromkeys(names, 0)
     if list(class_ids) == [DEFAULT_CLASS]:  # they have none
         return project, class_ids

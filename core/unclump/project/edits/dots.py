@@ -38,7 +38,7 @@ def with_area(project: Project, frame_id: FrameId, ring: np.ndarray) -> Project:
 
 
 def without_area(project: Project, frame_id: FrameId, index: int) -> Project:
-    """Its dots stay."""
+    """The project without one dotted area. The dots in it stay."""
     return project.with_annotations(frame_id, areas=without(project.annotations(frame_id).areas, [index]))
 
 
@@ -58,7 +58,7 @@ def in_open_areas(project: Project, frame_id: FrameId, points: np.ndarray) -> np
 def accepted(
     project: Project, frame_id: FrameId, centres: np.ndarray, class_ids: np.ndarray, diameter: float
 ) -> Project:
-    """With a dot on each suggestion in the open areas that has none yet."""
+    """The project with a dot on each suggestion in the open areas that has none yet."""
     from unclump.evaluation import match
 
     dotted = match(project.annotations(frame_id).table[:, :2], centres, _BESIDE * diameter) >= 0

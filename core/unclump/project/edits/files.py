@@ -13,7 +13,7 @@ from unclump.project.values import InputFile
 
 
 def with_files(project: Project, paths: Iterable[Path], listed: bool = True) -> tuple[Project, list[int]]:
-    """With the files that it lacks, and the number of each. A number is never used twice."""
+    """The project with the files that it lacks, and the number of each. A number is never used twice."""
     files, known = dict(project.files), {file.path: number for number, file in project.files.items()}
     fresh, numbers = count(max(chain(files, project.file_info), default=0) + 1), []
     for path in map(os.fsencode, paths):
@@ -27,7 +27,7 @@ def with_files(project: Project, paths: Iterable[Path], listed: bool = True) -> 
 
 
 def without_files(project: Project, numbers: Collection[int]) -> Project:
-    """Their marks go with them. One that a template was drawn on stays, out of the list."""
+    """The project without some files and their marks. One that a template was drawn on stays, out of the list."""
     needed = {drawn.frame_id.file for drawn in project.settings.templates if drawn.frame_id}
     files = {
         number: file.but(listed=False) if number in numbers else file

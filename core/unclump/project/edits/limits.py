@@ -24,7 +24,7 @@ def with_corrections(project: Project, frame_id: FrameId, corrections: tuple[Cor
 
 
 def limits_of(project: Project, file: int | None) -> AreasAndScale:
-    """Of one file or, for None, of all."""
+    """The areas and the pixel size of one file or, for None, of all."""
     return project.settings.limits if file is None else project.files[file].limits
 
 
@@ -36,7 +36,7 @@ def with_limits(project: Project, file: int | None, **changes: Any) -> Project:
 
 
 def without_limit(project: Project, file: int, point: np.ndarray, reach: float) -> Project:
-    """Without the area to include or exclude whose edge lies at a point of that file."""
+    """The project without the area to include or exclude whose edge lies at a point of that file."""
     for scope, field in product((file, None), ("exclude", "include")):
         rings = getattr(limits_of(project, scope), field)
         if (index := edge_at(rings, point, reach)) is not None:
@@ -45,7 +45,7 @@ def without_limit(project: Project, file: int, point: np.ndarray, reach: float) 
 
 
 def calibrated(project: Project, file: int, pixel_size_um: float | None, everywhere: bool) -> Project:
-    """For one file or for all, in place of what they say themselves. None goes back to that."""
+    """The project with a pixel size for one file or for all, in place of their own. None goes back to that."""
     for one in project.files if everywhere else [file]:
         project = with_limits(project, one, pixel_size_um=None if everywhere else pixel_size_um)
     return with_limits(project, None, pixel_size_um=pixel_size_um) if everywhere else project

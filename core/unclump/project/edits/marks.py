@@ -14,7 +14,7 @@ def keeping_marks(project: Project, file: int) -> Project:
 
 
 def without_marks(project: Project, file: int) -> Project:
-    """Without the file's dots, areas, corrections and checks, and the templates that were drawn on it."""
+    """The project without a file's dots, areas, corrections and checks, and the templates that were drawn on it."""
     annotated = {frame_id: own for frame_id, own in project.annotated.items() if frame_id.file != file}
     templates = tuple(one for one in project.settings.templates if not (one.frame_id and one.frame_id.file == file))
     return replace(project, annotated=annotated).with_settings(templates=templates)

@@ -44,7 +44,7 @@ def with_outline(project: Project, frame_id: FrameId, ring: np.ndarray) -> Proje
 
 
 def reshaped(project: Project, index: int, rings: Sequence[np.ndarray]) -> Project:
-    """With another outline and holes for a template, unless they would not make one."""
+    """The project with another outline and holes for a template, unless they would not make one."""
     from unclump.engines.contours.template import Template
 
     Template(rings[0], holes=tuple(rings[1:]))

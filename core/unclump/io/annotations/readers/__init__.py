@@ -39,13 +39,13 @@ READERS = (  # in the order in which files of one stem are preferred
 
 
 def suffixes_for(wanted: Wanted) -> list[str]:
-    """In the order in which files of one stem are preferred. For outlines, tables come last."""
+    """The suffixes, in the order in which files of one stem are preferred. For outlines, tables come last."""
     readers = sorted(READERS, key=lambda reader: wanted == "outlines" and reader is TABLES)
     return [suffix for reader in readers for suffix in reader.suffixes]
 
 
 def read_annotations(path: str | Path, wanted: Wanted, document: Any = None) -> Annotations:
-    """All that a file holds. Only a picture or a table is read one way or another by what is `wanted`.
+    """A file's annotations. Only a picture or a table is read one way or another by what is `wanted`.
 
     `document` is its JSON, if the caller has read that already.
     """

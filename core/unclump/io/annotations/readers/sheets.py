@@ -149,7 +149,7 @@ def _places(table: Table, axes: _Axes) -> list[StackPosition]:
 
 
 def _is_imagej(table: Table, axes: _Axes) -> bool:
-    """Its rows are numbered from 1 under no name, unless the user has turned that off."""
+    """Whether a table is ImageJ's Results, which by default number their rows from 1 under no name."""
     own, first = len(_IMAGEJ & set(table.names)), next(iter(table.rows.values()), ["1"])[0].strip()
     numbered = not table.names[0] and first not in ("", "0") and (own or table.header[axes.x].strip() == "X")
     return table.names[axes.x].split()[0] in ("x", "xm") and bool(numbered or own > 2)

@@ -39,7 +39,7 @@ def read(path: Path, wanted: Wanted) -> Annotations:
 
 
 def _elements_in(root: ElementTree.Element) -> int:
-    """With the copies that `use` makes, of which a small file can ask for billions."""
+    """The number of elements, with the copies that `use` makes, of which a small file can ask for billions."""
     named = {f"#{element.get('id')}": element for element in root.iter()}
 
     @cache
