@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import make_api
 import unclump
 from projects import sized
 from unclump.cli import cli, main
@@ -71,3 +72,7 @@ def test_every_option_is_in_the_manual_and_the_examples_of_help_parse():
         options = [[*own.opts, *own.secondary_opts] for own in command.params if own.param_type_name == "option"]
         assert [names for names in options if not any(map(manual.__contains__, names))] == []
         assert [command.make_context(name, words[1:]) for words in commands(command.help)]
+
+
+def test_the_python_reference_is_up_to_date():
+    assert make_api.PAGE.read_text("utf-8") == make_api.page(), "run resources/make_api.py"
