@@ -175,3 +175,13 @@ def test_a_length_reads_with_its_unit(text, length):
 def test_what_is_no_length_is_refused(text):
     with pytest.raises(unclump.UnclumpError, match="not a length"):
         Length.of(text)
+
+
+def test_many_objects_are_each_measured_and_listed_in_their_order():
+    radii = 3 + np.arange(1300) / 500
+    objects = [[disc((50, 50), radius), *[disc((50, 50), 1)] * (n % 3 == 0)] for n, radius in enumerate(radii)]
+    measured = unclump.measure(np.zeros((100, 100)), found := found_as(*objects))
+    np.testing.assert_allclose(measured.objects["feret_min_px"], 2 * radii, rtol=1e-3)
+    assert [[ring[0] for ring in rings] for rings in found.outlines.as_lists()] == [
+        [tuple(ring[0]) for ring in rings] for rings in objects
+    ]

@@ -31,7 +31,7 @@ from user import QApplication, User
 
 application, user = QApplication([]), User()
 user.open("images").drag((100, 50), (116, 50))
-assert user.wait().count == "6 objects" and "solidity" in user.session.outcome.measured.objects
+assert user.wait().count == "6 objects" and "solidity" in user.session.result.measured.objects
 user.key("Ctrl+3").wait().press("Centres").leave()
 """
 

@@ -43,7 +43,7 @@ def test_scores_add_up_over_images():
 def test_outlines_keep_their_holes():
     objects = [[Rect(0, 0, 9, 9).ring, Rect(2, 2, 4, 4).ring[:3]], [Rect(5, 6, 20, 8).ring]]
     outlines = Outlines.from_rings(objects)
-    assert list(outlines.as_lists()) == [[ring.tolist() for ring in rings] for rings in objects]
+    assert list(outlines.as_lists()) == [[list(map(tuple, ring)) for ring in rings] for rings in objects]
     np.testing.assert_array_equal(outlines.rings(0)[1], objects[0][1])
     assert outlines.boxes().tolist() == [[-0.5, -0.5, 8.5, 8.5], [4.5, 5.5, 19.5, 7.5]]
 

@@ -43,13 +43,13 @@ class User:
     steps = property(lambda self: self.window.workspace.steps)
     result_tabs = property(lambda self: self.window.workspace.result_tabs)
     canvas = property(lambda self: self.stage.canvas)
-    found = property(lambda self: self.session.outcome.found)
+    found = property(lambda self: self.session.result.found)
     advice = property(lambda self: self.stage.advice.text.text())
     count = property(lambda self: self.steps.count.text())
     clipboard = property(lambda self: QApplication.clipboard().text())
     dialog = property(lambda self: QApplication.activeModalWidget())
     box = property(lambda self: self.dialog.findChild(QLineEdit))
-    states = property(lambda self: [brief.state.value for brief in self.session.overview.briefs.values()])
+    states = property(lambda self: [status.state.value for status in self.session.overview.file_statuses.values()])
 
     @property
     def notice(self):

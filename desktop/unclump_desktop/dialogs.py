@@ -97,10 +97,8 @@ def choose_reading(parent: QWidget, session: Session) -> None:
     for number, (box, name) in enumerate(zip(boxes, names, strict=True), 1):
         box.setChecked(not chosen or number in chosen or name.casefold() in chosen)
     plane = spin(1, max([1, *(file_info.planes for file_info in session.project.file_info.values())]), "")
-    stack, bar = (
-        Choice(_STACKS, lambda value: plane.setEnabled(value == 1)),
-        check("Search a microscope's data bar too"),
-    )
+    stack = Choice(_STACKS, lambda value: plane.setEnabled(value == 1))
+    bar = check("Search a microscope's data bar too")
     stack.show_value(1 if isinstance(settings.stack, int) else settings.stack)
     plane.setValue(settings.stack if isinstance(settings.stack, int) else (plane.maximum() + 1) // 2)
     plane.setEnabled(stack.value == 1)
@@ -144,18 +142,18 @@ def list_keys(parent: QWidget, actions: Iterable[QAction]) -> None:
 
 def _edit(parent: QWidget, session: Session, name: str, change: Callable[[Project], Project], *parts: Part) -> None:
     """A dialog that stays open until its edit can be made."""
-    dialog, buttons, trouble = QDialog(parent), QDialogButtonBox(_Button.Ok | _Button.Cancel), label(wrap=True)
+    dialog, buttons, warning = QDialog(parent), QDialogButtonBox(_Button.Ok | _Button.Cancel), label(wrap=True)
     dialog.setWindowTitle(name.removeprefix("the ").capitalize())
-    dialog.setLayout(column(*parts, trouble, buttons, margin=16, spacing=8))
+    dialog.setLayout(column(*parts, warning, buttons, margin=16, spacing=8))
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    trouble.hide()
+    warning.hide()
 
     def accept() -> None:
         try:
             change(session.project)
         except UnclumpError as error:
-            trouble.setText(sentence(str(error)))
-            return trouble.show()
+            warning.setText(sentence(str(error)))
+            return warning.show()
         dialog.accept()
         session.edit(name, change, tool=session.tools[0])
 

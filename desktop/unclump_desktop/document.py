@@ -25,7 +25,7 @@ class UserTask:
     work: Callable[[Project, Job], Any]
     done: Callable[[Any], object]
     failed: Failed
-    after: tuple[str, ...] = ()  # the lanes that it waits for
+    after: tuple[str, ...] = ()  # the workers that it waits for
 
 
 class Document(QObject):
@@ -112,11 +112,11 @@ class Document(QObject):
         self.deleteLater()
 
     def _start(self, worker: str, user_task: UserTask) -> None:
-        project, trouble = self.session.project, "learning" in user_task.after and self.session.troubles.get("learning")
+        project, error = self.session.project, "learning" in user_task.after and self.session.errors.get("learning")
 
         def work(job: Job) -> Any:
-            if trouble:
-                raise trouble.reworded(f"It could not learn: {trouble}")
+            if error:
+                raise error.reworded(f"It could not learn: {error}")
             job.progress(user_task.name, 0.0)
             return user_task.work(project, job)
 

@@ -48,7 +48,7 @@ class Job:
 class Worker(QObject):
     """One thread, which works on whatever was wanted last. Work that is no longer wanted is never delivered.
 
-    A patient lane lets the work in hand finish and deliver first, so that it gets somewhere however often it is asked.
+    A patient worker lets the work in hand finish and deliver first, so it gets somewhere however often it is asked.
     """
 
     progressed = Signal()

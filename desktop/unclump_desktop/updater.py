@@ -39,12 +39,10 @@ _PATIENT = ("surveying", "summing", "saving")
 class Updater(QObject):
     def __init__(self, parent: QObject, session: Session, project_file: ProjectFile) -> None:
         super().__init__(parent)
-        self.session, self.project_file, self.results, self.image_cache = (
-            session,
-            project_file,
-            project_file.results,
-            ImageCache(),
-        )
+        self.session = session
+        self.project_file = project_file
+        self.results = project_file.results
+        self.image_cache = ImageCache()
         names = (*_PATIENT, "loading", "learning", "searching", "reviewing", "explaining")
         self.workers = {name: Worker(self, name in _PATIENT) for name in names}
         self._training_images = ImageCache()  # of its own, so that a video on show is not wound back
@@ -53,7 +51,7 @@ class Updater(QObject):
         self._surveys = self._sums = 0
         self._rested = 0.0  # when the next overview may start
         self._keys: dict[str, object] = {}
-        self._troubles: dict[str, UnclumpError] = {}
+        self._errors: dict[str, UnclumpError] = {}
         self._detector: Detector | None = None
 
     def look_again(self, file: int | None = None) -> None:
@@ -75,7 +73,7 @@ class Updater(QObject):
             self._drop("loading", "searching", "reviewing", "explaining")
         self._sum_up(project)
         self._want("saving", (project, self.results.version), lambda _: self.project_file.save(project), lambda _: None)
-        self.session.troubles = dict(self._troubles)
+        self.session.errors = dict(self._errors)
 
     def _survey(self, project: Project) -> None:
         """The file on show goes first, and by itself."""
@@ -98,7 +96,7 @@ class Updater(QObject):
             news = {file: own for file, own in same.items() if own != project.info(file)}
             if any(project.info(file).sha256 for file in news):
                 self.results.forget_failures()
-                self._drop(*(name for name in self._troubles if name != "saving"))
+                self._drop(*(name for name in self._errors if name != "saving"))
             self.session.observe(news)
 
         if unseen:
@@ -119,7 +117,7 @@ class Updater(QObject):
         needed = (
             project.listed if project.settings.fixed_camera else [frame_id.file for frame_id in project.training_frames]
         )
-        if not (project.needs_training) or not all(map(project.file_info.get, needed)):
+        if not project.needs_training or not all(map(project.file_info.get, needed)):
             return self._drop("learning")
 
         def work(job: Job) -> ProjectModel:
@@ -152,11 +150,9 @@ class Updater(QObject):
 
     def _review(self, project: Project, frame_id: FrameId) -> None:
         """While a search runs, the one before it stays on show. Values are measured only for the table."""
-        annotations, state, file_info = (
-            project.annotations(frame_id),
-            self.results.status(project, frame_id).state,
-            project.info(frame_id.file),
-        )
+        annotations = project.annotations(frame_id)
+        state = self.results.status(project, frame_id).state
+        file_info = project.info(frame_id.file)
         fresh = state in (RunState.DONE, RunState.CHECKED)
         measured = fresh and self.session.step is Step.RESULTS and not file_info.error
 
@@ -181,7 +177,7 @@ class Updater(QObject):
             self.look_again(frame_id.file)
             self.session.show(None, False)
 
-        self.workers["reviewing"].want(key, work, lambda outcome: self.session.show(outcome, fresh), failed)
+        self.workers["reviewing"].want(key, work, lambda result: self.session.show(result, fresh), failed)
 
     def _explain(self, project: Project, frame_id: FrameId) -> None:
         if self.session.stage in (Stage.RESULT, Stage.CENTRES) or not project.detector_key:
@@ -199,14 +195,17 @@ class Updater(QObject):
         detailed = self.session.step is Step.RESULTS
 
         def work(job: Job) -> tuple[Overview, bool, float]:
-            statuses, tallied = self.results.statuses(project, _SLICE), time.monotonic()
-            unfinished = tallied - job.started > _SLICE and any(status.state is RunState.RUNNING for status in statuses)
+            statuses, gathered = self.results.statuses(project, _SLICE), time.monotonic()
+            unfinished = gathered - job.started > _SLICE and any(
+                status.state is RunState.RUNNING for status in statuses
+            )
             spent = time.thread_time()
             return Overview.of(project, statuses, detailed), unfinished, time.thread_time() - spent
 
         def done(result: tuple[Overview, bool, float]) -> None:
-            self._sums, self._rested = self._sums + result[1], time.monotonic() + _REST * result[2]
-            self.session.set(overview=result[0])
+            overview, unfinished, seconds = result
+            self._sums, self._rested = self._sums + unfinished, time.monotonic() + _REST * seconds
+            self.session.set(overview=overview)
 
         if not ((job := self.workers["summing"].job) and job.started):
             rest = max(self._rested - time.monotonic(), 0) * (detailed == bool(self.session.overview.table))
@@ -218,18 +217,18 @@ class Updater(QObject):
         """A failure stands as a trouble until something else is wanted or, if it is a save's, until one works."""
 
         def succeeded(result: Any) -> None:
-            self._troubles.pop(name, None)
+            self._errors.pop(name, None)
             done(result)
 
         def failed(error: UnclumpError) -> None:
-            self._troubles[name] = error
+            self._errors[name] = error
 
         if self._keys.get(name) != key and name != "saving":
-            self._troubles.pop(name, None)
+            self._errors.pop(name, None)
         self._keys[name] = key
         self.workers[name].want(key, work, succeeded, failed, delay)
 
     def _drop(self, *names: str) -> None:
         for name in names:
             self.workers[name].drop()
-            self._troubles.pop(name, None)
+            self._errors.pop(name, None)

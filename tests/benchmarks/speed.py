@@ -112,7 +112,7 @@ def in_the_window():
     done("reopen it", lambda: user.window.files.open([PROJECT]))
     user.key("Ctrl+N").wait()
     done("match", lambda: user.window.files.open([Path("pile.tif"), Path("t.json")]))
-    assert len(user.found.class_names) == 1 and not user.session.troubles and application
+    assert len(user.found.class_names) == 1 and not user.session.errors and application
     user.leave()
     timed("Python: reopen that project", lambda: (opened := Custody.open(PROJECT))[0].close(opened[1]))
 

@@ -10,7 +10,7 @@ from user import CONTROL, LEFT, RIGHT, SHIFT
 
 
 def counts(user):
-    summary = user.wait().session.outcome.measured.summary
+    summary = user.wait().session.result.measured.summary
     return [summary[name] for name in ("found", "added", "removed", "count")]
 
 
@@ -68,7 +68,7 @@ def test_sizes_are_limited_in_the_images_own_unit(trained):
     assert user.dialog
     user.type(user.box, "0,5")
     user.type(user.steps.check.sizes["min_size"], "10")
-    assert user.wait().session.outcome.measured.objects["diameter_um"].min() >= 10 and 0 < len(user.found) < n
+    assert user.wait().session.result.measured.objects["diameter_um"].min() >= 10 and 0 < len(user.found) < n
     user.type(user.steps.check.sizes["max_size"], "big")
     assert "not a length" in user.notice and user.project.settings.max_size is None
 
@@ -76,7 +76,7 @@ def test_sizes_are_limited_in_the_images_own_unit(trained):
 def test_the_doubtful_come_first(counting):
     counting.key("L").drag((100, 100), (134, 100))
     user = counting.key("Ctrl+R").wait()
-    doubts, seen = user.session.outcome.doubts(), []
+    doubts, seen = user.session.result.doubts(), []
     while "No more" not in user.key("N").notice:
         seen.append(doubts[user.found.clumps[user.session.selection[0]]])
         assert user.window.view.seen.holds(user.found.centres[user.session.selection]).all()
@@ -91,7 +91,7 @@ def test_the_tables_sort_copy_and_follow_the_canvas(trained):
     header, *rows = (line.split("\t") for line in user.wait().press("Copy").clipboard.splitlines())
     assert [row[header.index("final")] for row in rows][1] == str(len(user.found))
 
-    table, sizes = user.tab("Objects").result_tabs.objects, user.session.outcome.measured.objects["diameter_px"]
+    table, sizes = user.tab("Objects").result_tabs.objects, user.session.result.measured.objects["diameter_px"]
     QTest.mouseClick(table.horizontalHeader().viewport(), LEFT, pos=QPoint(cell(table, 0, 2).x(), 8))
     QTest.mouseClick(table.viewport(), LEFT, pos=cell(table, 0))
     assert sizes[user.session.selection].tolist() == [sizes.min()]

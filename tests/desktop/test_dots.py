@@ -39,7 +39,7 @@ def test_from_no_dots_to_a_workbook_that_the_command_repeats(user, slides, run):
     user.key("Ctrl+1", "A").wait().click(truth[0], RIGHT)
     wait_until(lambda: user.project.learned is not model)
     user.key("D")
-    wait_until(lambda: user.session.outcome and user.session.fresh)
+    wait_until(lambda: user.session.result and user.session.fresh)
     assert np.hypot(*(user.found.centres - gone).T).min() > 4 and "1 removed" in user.steps.detail.text()
     assert user.key("Ctrl+Z").project.learned is model and user.session.frame_id.file == 1
 

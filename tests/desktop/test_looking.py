@@ -74,13 +74,13 @@ def test_the_overlay_hides_and_the_bare_image_stands_beside_it(counting):
 
 def test_contrast_channel_and_stages_change_the_screen_and_no_result(counting):
     user, display = counting, counting.stage.display
-    project, outcome, screens = user.project, user.session.outcome, [user.screen()]
+    project, outcome, screens = user.project, user.session.result, [user.screen()]
     for control in (*display.sliders.values(), display.channel):
         QTest.keyClick(control, Qt.Key.Key_Down if control is display.channel else Qt.Key.Key_PageDown)
         screens.append(user.screen())
     screens += [user.key("V").wait().screen() for _ in range(4)]
     assert len({screen.tobytes() for screen in screens}) == len(screens)
-    assert user.project is project and user.session.outcome is outcome
+    assert user.project is project and user.session.result is outcome
 
 
 def test_a_stack_shows_and_asks_how_it_is_to_be_read(user, slides):
@@ -102,7 +102,7 @@ def test_an_example_runs_in_one_click_and_closes_without_a_question(user, title,
 
 def test_the_cells_example_learns_by_itself(user):
     user.press("Cells")
-    wait_until(lambda: user.session.outcome and user.found.trained)
+    wait_until(lambda: user.session.result and user.found.trained)
     assert len(user.found) > 150
 
 

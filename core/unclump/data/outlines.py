@@ -11,6 +11,8 @@ import shapely
 
 from unclump.data.rings import region_of, to_complex
 
+_BLOCK = 512  # objects; as lists or as shapely's polygons, they take many times the memory
+
 
 @dataclass(frozen=True, eq=False)
 class Outlines:
@@ -76,11 +78,19 @@ class Outlines:
         starts = self.ring_starts
         return [self.vertices[starts[r] : starts[r + 1]] for r in range(*self.object_starts[index : index + 2])]
 
-    def as_lists(self) -> Iterator[list[list[list[float]]]]:
-        """For each object, its rings as plain lists."""
-        starts = self.ring_starts.tolist()
-        for first, last in pairwise(self.object_starts.tolist()):
-            yield [self.vertices[starts[ring] : starts[ring + 1]].tolist() for ring in range(first, last)]
+    def blocks(self) -> Iterator[Outlines]:
+        """The objects, some hundreds at a time. There is one block even if there are none."""
+        for first in range(0, len(self) or 1, _BLOCK):
+            objects = self.object_starts[first : first + _BLOCK + 1]
+            rings = self.ring_starts[objects[0] : objects[-1] + 1]
+            yield Outlines(self.vertices[rings[0] : rings[-1]], rings - rings[0], objects - objects[0])
+
+    def as_lists(self) -> Iterator[list[list[tuple[float, float]]]]:
+        """For each object, its rings as plain lists of points."""
+        for block in self.blocks():
+            points = list(zip(*block.vertices.T.tolist(), strict=True))  # three times as fast as by rows
+            rings = [points[first:end] for first, end in pairwise(block.ring_starts.tolist())]
+            yield from (rings[first:end] for first, end in pairwise(block.object_starts.tolist()))
 
     def vertices_of(self, keep: np.ndarray) -> np.ndarray:
         """Which vertices belong to the objects that a mask keeps."""

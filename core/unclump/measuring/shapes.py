@@ -10,6 +10,7 @@ import shapely
 
 from unclump.compiled import kernel
 from unclump.data.outlines import Outlines
+from unclump.parallel import parallel_map
 
 
 class Shapes(NamedTuple):
@@ -37,6 +38,10 @@ class Shapes(NamedTuple):
 
 def shapes_of(outlines: Outlines, pixel: tuple[float, float] = (1.0, 1.0)) -> Shapes:
     """The measures of each outline, in the unit in which a pixel is so wide and so high."""
+    return Shapes(*np.hstack(parallel_map(lambda block: _shapes_in(block, pixel), list(outlines.blocks()))))
+
+
+def _shapes_in(outlines: Outlines, pixel: tuple[float, float]) -> Shapes:
     outlines = replace(outlines, vertices=outlines.vertices * pixel)
     polygons = outlines.polygons()
     sums = _moments_and_spans(outlines.vertices, outlines.ring_starts.astype(int), outlines.object_starts.astype(int))

@@ -183,10 +183,8 @@ def _winograd(x: np.ndarray, weights: np.ndarray, bias: np.ndarray, floor: float
                 at = (top + m // groups) * columns + 1 + min(m % groups * 4, columns - 10)
                 for c in range(0, outputs, _COLUMNS):
                     for i in range(0, 8, _ROWS):
-                        right, into = (
-                            (mixed_y, m * outputs + c, outputs, y_step),
-                            (out, (at + i) * outputs + c, outputs),
-                        )
+                        right = (mixed_y, m * outputs + c, outputs, y_step)
+                        into = (out, (at + i) * outputs + c, outputs)
                         _product((_UNMIX, 12 * i, 6, 1, 12), right, (bias, c, 0), into, (2, 6), floor)
 
 

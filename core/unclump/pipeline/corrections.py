@@ -138,10 +138,8 @@ def corrected(found: Detections, corrections: Corrections, frame: int, diameter:
         lengths = np.diff(outlines.ring_starts[outlines.object_starts])
         outlines = replace(outlines, vertices=outlines.vertices + np.repeat(centres - found.centres, lengths, 0))
     kept = replace(found, centres=centres, classes=classes, outlines=outlines, added=np.zeros(len(found), bool))
-    points, radii = (
-        array_of(correction.moved_to or correction.at for correction in new),
-        np.array([correction.reach / _REACH / 2 for correction in new]),
-    )
+    points = array_of(correction.moved_to or correction.at for correction in new)
+    radii = np.array([correction.reach / _REACH / 2 for correction in new])
     discs = Outlines.from_array(points[:, None] + radii[:, None, None] * DIRECTIONS)
     added = Detections.from_outlines(discs, points)
     added = replace(added, classes=np.array([one.class_id for one in new], int), frames=np.full(len(new), frame))

@@ -64,7 +64,7 @@ class Workers:
 
     def _check(self, cancelled: bool = False) -> None:
         if cancelled or self.is_lost():
-            raise UnclumpError("the scheduler was lost; run the same command again to go on")
+            raise UnclumpError("the scheduler was lost; run the same command again to resume")
 
 
 @contextmanager

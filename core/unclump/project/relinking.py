@@ -26,10 +26,8 @@ def locate_missing(project: Project, folder: Path, progress: Progress = silent) 
     digest, found = lru_cache(None)(sha256_of), {}
     for file in each(lost, "Looking for the images", progress):
         file_info, old = project.info(file), project.path(file)
-        namesakes, alike = (
-            names.get(old.name.casefold(), []),
-            sizes.get(file_info.stamp[0], []) if file_info.stamp else [],
-        )
+        namesakes = names.get(old.name.casefold(), [])
+        alike = sizes.get(file_info.stamp[0], []) if file_info.stamp else []
         ranked = sorted((path for path in namesakes if path not in taken), key=lambda path: -_likeness(path, old))
         same = (p for p in (*ranked, *alike) if p not in taken and p in alike and digest(p) == file_info.sha256)
         clear = len(ranked) == 1 or (len(ranked) > 1 and _likeness(ranked[0], old) > _likeness(ranked[1], old))

@@ -58,9 +58,8 @@ def load(database: ProjectDatabase) -> Project:
 def _check(project: Project) -> None:
     """Raise ValueError unless its parts agree with each other."""
     settings, annotated = project.settings, project.annotated.values()
-    class_ids = [drawn.class_id for drawn in settings.templates] + [
-        dot.class_id for annotations in annotated for dot in annotations.dots
-    ]
+    class_ids = [drawn.class_id for drawn in settings.templates]
+    class_ids += [dot.class_id for own in annotated for dot in own.dots]
     if max(class_ids, default=0) >= len(settings.classes):
         raise ValueError("it has marks of a class that it lacks")
     frame_ids = [*project.annotated, *(drawn.frame_id for drawn in settings.templates if drawn.frame_id)]

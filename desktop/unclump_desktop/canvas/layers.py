@@ -29,10 +29,8 @@ class LayerCache:
             (dx, dy), whole = (shift - self._shift).tolist(), self._pixmap.rect()
             self._pixmap.scroll(dx, dy, whole)
             width, height = whole.width(), whole.height()
-            side, end = (
-                QRect(0 if dx > 0 else width + dx, 0, abs(dx), height),
-                QRect(0, 0 if dy > 0 else height + dy, width, abs(dy)),
-            )
+            side = QRect(0 if dx > 0 else width + dx, 0, abs(dx), height)
+            end = QRect(0, 0 if dy > 0 else height + dy, width, abs(dy))
             bare = [strip & whole for strip in (side, end) if not strip.isEmpty()]
         self._key, self._shift = key, shift
         for strip in bare:

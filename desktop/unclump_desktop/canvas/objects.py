@@ -30,9 +30,9 @@ def colour_of(class_id: int, classes: int) -> Colour:
 class ObjectLayer:
     """How much is drawn depends on the zoom alone, so that strips which are drawn at different times agree."""
 
-    def __init__(self, outcome: ReviewedFrame) -> None:
-        self.outcome, self.found = outcome, outcome.found
-        self._classes, boxes = len(self.found.class_names), outcome.boxes
+    def __init__(self, result: ReviewedFrame) -> None:
+        self.result, self.found = result, result.found
+        self._classes, boxes = len(self.found.class_names), result.boxes
         self._shades = self.found.classes % len(RGB_NAMES) if self._classes > 1 else shades_of(self.found)
         self._across = float(np.median(boxes[::7, 2:] - boxes[::7, :2])) if len(boxes) else 1.0
 
@@ -49,7 +49,7 @@ class ObjectLayer:
             some, colour = np.flatnonzero(added & (found.classes == class_id)), colour_of(class_id, self._classes)
             self._outline(ink, some, colour, width)
             _mark(ink, found.centres[some], _PLUS, colour)
-        _mark(ink, self.outcome.corrected.removed, _CROSS, _RED)
+        _mark(ink, self.result.corrected.removed, _CROSS, _RED)
 
     def draw_centres(self, ink: Ink) -> None:
         shades, large = shades_of(self.found), self._width(ink) is not None
@@ -65,12 +65,12 @@ class ObjectLayer:
             self._outline(ink, some, WHITE, width)
 
     def _near(self, ink: Ink) -> np.ndarray:
-        (left, top, right, bottom), boxes = ink.seen(6), self.outcome.boxes.T
+        (left, top, right, bottom), boxes = ink.seen(6), self.result.boxes.T
         return (boxes[2] >= left) & (boxes[0] <= right) & (boxes[3] >= top) & (boxes[1] <= bottom)
 
     def _width(self, ink: Ink) -> float | None:
         """The width of the outlines. With none, each object is a point."""
-        scene, device = self.outcome.field.rect, ink.painter.device()
+        scene, device = self.result.field.rect, ink.painter.device()
         screen = np.array([device.width(), device.height()]) / ink.ratio / ink.zoom
         crowd = len(self.found) * np.minimum(screen / scene[2:], 1).prod()
         if crowd > _MOST_OUTLINES or self._across * ink.zoom < _SMALLEST / (3 if crowd < _MOST_BOLD else 1):

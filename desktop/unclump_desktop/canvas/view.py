@@ -41,7 +41,7 @@ class Canvas(QWidget):
         """Another frame of the same file stays until the one that is wanted has been read."""
         session, pyramid = self.session, self.session.pyramid
         same = pyramid and session.frame_id and pyramid.frame_id.file == session.frame_id.file
-        return pyramid if same and not (session.file_info.error or "loading" in session.troubles) else None
+        return pyramid if same and not (session.file_info.error or "loading" in session.errors) else None
 
     @property
     def ready(self) -> bool:
@@ -77,8 +77,8 @@ class Canvas(QWidget):
 
         layer("picture", (pyramid, display.black, display.white, display.channel), pixels)
         if self.ready and not (self.bare or display.hidden):
-            if session.outcome is not (self._objects and self._objects.outcome):
-                self._objects = ObjectLayer(session.outcome) if session.outcome else None
+            if session.result is not (self._objects and self._objects.result):
+                self._objects = ObjectLayer(session.result) if session.result else None
             objects, selection, centres = self._objects, session.selection, session.step is not Step.TEACH
             key = objects, session.stage, session.explained, centres
             opacity = display.opacity * (1.0 if session.fresh else _STALE)

@@ -40,7 +40,7 @@ class CheckCommands:
             keys=QKeySequence.StandardKey.SelectAll,
             when=lambda: session.frame_id,
         )
-        add("next clump", "Next doubtful clump", self._next_clump, "magnify-scan", ["N"], lambda: session.outcome)
+        add("next clump", "Next doubtful clump", self._next_clump, "magnify-scan", ["N"], lambda: session.result)
         add(
             "next image",
             "Next doubtful image",
@@ -94,14 +94,14 @@ class CheckCommands:
         session = self.session
         if session.step is Step.TEACH:
             session.set(picked=np.arange(len(session.annotations.dots) * session.by_dots))
-        elif session.outcome:
-            session.set(selection=np.arange(len(session.outcome.found)))
+        elif session.result:
+            session.set(selection=np.arange(len(session.result.found)))
 
     def _next_clump(self) -> None:
         session = self.session
-        if not ((outcome := session.outcome) and (frame_id := session.frame_id)):
+        if not ((result := session.result) and (frame_id := session.frame_id)):
             return
-        found, doubts = outcome.found, outcome.doubts()
+        found, doubts = result.found, result.doubts()
         order = np.argsort(-doubts, kind="stable")[: (doubts > _DOUBTFUL).sum()]
         keys = [(frame_id, x, y) for x, y in found.clump_centres[order].tolist()]
         if not (left := [n for n, key in enumerate(keys) if key not in self._clumps]):
@@ -113,7 +113,7 @@ class CheckCommands:
             )
         self._clumps.add(keys[left[0]])
         members = np.flatnonzero(found.clumps == order[left[0]])
-        self.view.frame(np.append(outcome.boxes[members, :2].min(0), outcome.boxes[members, 2:].max(0)), _FILLS)
+        self.view.frame(np.append(result.boxes[members, :2].min(0), result.boxes[members, 2:].max(0)), _FILLS)
         session.set(step=Step.CHECK, tool=ToolId.CORRECT, selection=members)
         sure, more = 1 - doubts[order[left[0]]], counted(len(left) - 1, "more clump")
         session.tell(f"It counts {len(members)} here, and is {sure:.0%} sure. N goes on: {more} to look at.")
@@ -138,13 +138,13 @@ class CheckCommands:
     def _can_check(self) -> bool:
         """Whether the image can be checked. Only what is on show, with every correction in it, may be frozen."""
         session, workers = self.session, self.document.workers
-        current = session.outcome and session.fresh and not (workers["reviewing"].job or workers["searching"].job)
+        current = session.result and session.fresh and not (workers["reviewing"].job or workers["searching"].job)
         return bool(session.step is Step.CHECK and current and not session.annotations.checked)
 
     def _check(self) -> None:
-        if (frame_id := self.session.frame_id) and (outcome := self.session.outcome):
+        if (frame_id := self.session.frame_id) and (result := self.session.result):
             self.session.edit(
-                "marking as checked", lambda project: project.with_annotations(frame_id, checked=outcome.frozen())
+                "marking as checked", lambda project: project.with_annotations(frame_id, checked=result.frozen())
             )
 
     def _release(self) -> None:

@@ -80,10 +80,8 @@ class FileCommands:
 
     def save_as(self, at_once: bool = False) -> bool:
         """`at_once` waits for the file, and says whether it was written."""
-        project_file, start = (
-            self.document.project_file,
-            self.context.folder / f"{self.context.folder.name or 'counts'}{SUFFIX}",
-        )
+        project_file = self.document.project_file
+        start = self.context.folder / f"{self.context.folder.name or 'counts'}{SUFFIX}"
         if not (path := dialogs.choose_name(self.context.parent, "Save the project", start, "Unclump projects")):
             return False
 
@@ -104,7 +102,7 @@ class FileCommands:
         return True
 
     def _save(self) -> None:
-        if self.document.project_file.named and "saving" not in self.session.troubles:
+        if self.document.project_file.named and "saving" not in self.session.errors:
             self.session.tell("Every change is saved as you make it.")
         else:
             self.save_as()

@@ -91,11 +91,9 @@ class ResultCommands:
             self._export(out, overwrite=False)
 
     def _export(self, out: Path, overwrite: bool) -> None:
-        results, extras, overlays = (
-            self.document.project_file.results,
-            sorted(self.exports - {"overlays"}),
-            "overlays" in self.exports,
-        )
+        results = self.document.project_file.results
+        extras = sorted(self.exports - {"overlays"})
+        overlays = "overlays" in self.exports
 
         def work(project: Project, job: Job) -> list[Row]:
             return unclump.project.running.export_project(

@@ -73,7 +73,7 @@ def add_teaching(context: Context) -> None:
         partial(_accept, session),
         "auto-fix",
         ["S"],
-        lambda: open_box() and session.outcome,
+        lambda: open_box() and session.result,
         about=about,
     )
     about = "Say that every object in the box has a dot, and learn from it"
@@ -95,7 +95,7 @@ def add_teaching(context: Context) -> None:
         partial(_as_dots, context),
         "scatter-plot-outline",
         ["Shift+T"],
-        lambda: not session.by_dots and session.outcome and len(session.outcome.found),
+        lambda: not session.by_dots and session.result and len(session.result.found),
         about=about,
     )
 
@@ -116,8 +116,8 @@ def take_class(session: Session, class_id: int) -> None:
 
 
 def _accept(session: Session) -> None:
-    if (frame_id := session.frame_id) and (outcome := session.outcome):
-        found, diameter = outcome.found, outcome.corrected.diameter
+    if (frame_id := session.frame_id) and (result := session.result):
+        found, diameter = result.found, result.corrected.diameter
         class_ids = (
             found.classes
             if len(found.class_names) > 1 and session.project.active_model
@@ -134,10 +134,10 @@ def _finish(context: Context) -> None:
     session = context.session
     if not (frame_id := session.frame_id):
         return
-    boxed, outcome = session.project, session.outcome
+    boxed, result = session.project, session.result
     if not session.annotations.areas:
         boxed = edits.with_area(boxed, frame_id, context.view.seen.ring)
-    if outcome and (missing := edits.undotted(boxed, frame_id, outcome.found.centres, outcome.corrected.diameter)):
+    if result and (missing := edits.undotted(boxed, frame_id, result.found.centres, result.corrected.diameter)):
         question = (
             f"About {missing} things that it found in the box have no dot. It will learn to ignore things like them."
         )
@@ -151,8 +151,8 @@ def _finish(context: Context) -> None:
 
 
 def _as_template(session: Session) -> None:
-    if (frame_id := session.frame_id) and (outcome := session.outcome):
-        found, index = outcome.found, int(session.selection[0])
+    if (frame_id := session.frame_id) and (result := session.result):
+        found, index = result.found, int(session.selection[0])
         if found.marked("unsized")[index]:
             return session.warn("that object has no outline of its own; choose another")
         rings, class_id = found.outlines.rings(index), int(found.classes[index])
@@ -166,12 +166,10 @@ def _as_template(session: Session) -> None:
 
 def _as_dots(context: Context) -> None:
     session = context.session
-    if (frame_id := session.frame_id) and (outcome := session.outcome):
-        found, diameter, ring = (
-            outcome.found,
-            outcome.corrected.diameter,
-            context.view.seen.within(outcome.field.rect).ring,
-        )
+    if (frame_id := session.frame_id) and (result := session.result):
+        found = result.found
+        diameter = result.corrected.diameter
+        ring = context.view.seen.within(result.field.rect).ring
         session.edit(
             "dots from the matches",
             lambda p: edits.as_dots(p, frame_id, found.centres, found.classes, diameter, ring),

@@ -97,7 +97,7 @@ class Status(QStatusBar):
             if document.project_file.named
             else "Kept safe, but not named yet" * document.session.project.has_work
         )
-        self._saved.setText("Not saved" if "saving" in document.session.troubles else where)
+        self._saved.setText("Not saved" if "saving" in document.session.errors else where)
 
     def point(self, point: np.ndarray | None) -> None:
         pyramid = self._document.session.pyramid

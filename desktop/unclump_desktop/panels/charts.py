@@ -102,10 +102,8 @@ class CountChart(_Chart):
                         x=np.arange(len(means)), height=means, width=0.6, brush=colour("tint"), pen=ink
                     )
                 )
-            line, symbol = (
-                ink if series.by == "frame" else None,
-                "o" if series.by != "frame" or known.sum() < _MOST_MARKED else None,
-            )
+            line = ink if series.by == "frame" else None
+            symbol = "o" if series.by != "frame" or known.sum() < _MOST_MARKED else None
             self.plot.plot(
                 self._spread(),
                 y,

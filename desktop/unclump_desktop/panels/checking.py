@@ -72,10 +72,8 @@ class CheckPanel(QWidget):
         if not ((frame_id := session.frame_id) and box.isModified()):
             return
         box.setModified(False)
-        text, unit = (
-            box.text().strip(),
-            session.project.settings.unit if session.project.pixel_size(frame_id.file) else "px",
-        )
+        text = box.text().strip()
+        unit = session.project.settings.unit if session.project.pixel_size(frame_id.file) else "px"
 
         def change(project: Project) -> Project:
             project = project.with_settings(

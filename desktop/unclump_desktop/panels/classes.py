@@ -90,7 +90,7 @@ class ClassList(_Names):
 
     def refresh(self) -> None:
         session, names = self.session, self.session.project.settings.classes
-        counts = session.outcome.found.counts if session.outcome else {}
+        counts = session.result.found.counts if session.result else {}
         lines = [
             Line(name, colour_of(class_id, len(names)), class_id + 1, f"{counts[name]:,}" if name in counts else "")
             for class_id, name in enumerate(names)
@@ -112,7 +112,7 @@ class TemplateList(_Names):
 
     def refresh(self) -> None:
         session, settings = self.session, self.session.project.settings
-        counts, lines = session.outcome.found.counts if session.outcome else {}, []
+        counts, lines = session.result.found.counts if session.result else {}, []
         for drawn in settings.templates:
             name, colour = settings.classes[drawn.class_id], colour_of(drawn.class_id, len(settings.classes))
             lines.append(

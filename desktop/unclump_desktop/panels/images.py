@@ -73,10 +73,8 @@ class _Painter(QStyledItemDelegate):
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         session, file = self._list.session, self._list.rows.files[index.row()]
-        brief, area = (
-            session.overview.briefs.get(file, FileStatus()),
-            option.rect.adjusted(_GAP, _GAP, -_GAP - 2, -_GAP),
-        )
+        status = session.overview.file_statuses.get(file, FileStatus())
+        area = option.rect.adjusted(_GAP, _GAP, -_GAP - 2, -_GAP)
         if option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(option.rect, colour("tint"))
         square, file_info = QRect(area.topLeft(), QSize(_SIDE, _SIDE)), session.project.info(file)
@@ -85,17 +83,17 @@ class _Painter(QStyledItemDelegate):
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawPixmap(square, thumbnail)
         top = area.adjusted(_SIDE + 8, 2, 0, -_SIDE // 2)
-        bottom, (glyph, ink) = top.translated(0, top.height()), _LOOKS[brief.state]
+        bottom, (glyph, ink) = top.translated(0, top.height()), _LOOKS[status.state]
         painter.setPen(colour("text"))
         name = option.fontMetrics.elidedText(index.data() or "", Qt.TextElideMode.ElideLeft, top.width())
         painter.drawText(top, _Align.AlignVCenter, name)
-        painter.drawText(bottom, _Align.AlignVCenter | _Align.AlignRight, brief.statistics)
-        if (file_info.changed or file in session.project.outdated_files) and brief.state is not RunState.FAILED:
+        painter.drawText(bottom, _Align.AlignVCenter | _Align.AlignRight, status.count_text)
+        if (file_info.changed or file in session.project.outdated_files) and status.state is not RunState.FAILED:
             words, glyph, ink = "changed", "alert", "doubt"
         else:
-            words = brief.state.value
+            words = status.state.value
         icon(f"mdi6.{glyph}", ink).paint(painter, QRect(bottom.left(), bottom.center().y() - 7, 15, 15))
-        room = bottom.width() - 25 - option.fontMetrics.horizontalAdvance(brief.statistics)
+        room = bottom.width() - 25 - option.fontMetrics.horizontalAdvance(status.count_text)
         painter.setPen(colour(ink if ink != "accent" else "muted"))
         if option.fontMetrics.horizontalAdvance(words) <= room:
             painter.drawText(bottom.adjusted(19, 0, 0, 0), _Align.AlignVCenter, words)

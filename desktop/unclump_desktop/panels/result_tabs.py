@@ -66,8 +66,8 @@ class ResultTabs(QTabWidget):
             rows = self._rows if row is not None and row in self._rows else np.array([] if row is None else [row], int)
             self.images.show_table(overview.table, rows)
         elif shown is self.objects:
-            if (outcome := session.outcome if session.fresh else None) is not self._objects[0]:
-                self._objects = outcome, table_of(outcome) if outcome else _EMPTY
+            if (result := session.result if session.fresh else None) is not self._objects[0]:
+                self._objects = result, table_of(result) if result else _EMPTY
             self.objects.show_table(self._objects[1], session.selection)
         elif shown is self._counts:
             self.counts.show_series(overview.series, row)
@@ -88,8 +88,8 @@ class ResultTabs(QTabWidget):
             self._session.set(frame_id=overview.statuses[rows[0]].frame_id, notice=None)
 
     def _choose_objects(self, rows: np.ndarray) -> None:
-        if len(rows) == 1 and (outcome := self._session.outcome):
-            self._view.reveal(outcome.boxes[rows[0]])
+        if len(rows) == 1 and (result := self._session.result):
+            self._view.reveal(result.boxes[rows[0]])
         self._session.set(selection=rows)
 
 

@@ -97,10 +97,8 @@ class OutlinePanel(QWidget):
         show_value(self.score, 100 * settings.min_score)
         self._score.setText(f"{settings.min_score:.2f}")
         self.mirror.setChecked(settings.mirror)
-        scales, angles = (
-            [100 * scale for scale in settings.scale or ()],
-            settings.angle * (settings.angle != _ANY_ANGLE),
-        )
+        scales = [100 * scale for scale in settings.scale or ()]
+        angles = settings.angle * (settings.angle != _ANY_ANGLE)
         for box, spins, values in ((self.sized, self.scales, scales), (self.turned, self.angles, angles)):
             box.setChecked(bool(values))
             for index, own in enumerate(spins):

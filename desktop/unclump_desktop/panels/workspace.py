@@ -18,11 +18,9 @@ class Workspace(QSplitter):
     def __init__(self, context: Context, results: ResultCommands, pointed: Pointed) -> None:
         super().__init__(handleWidth=1, childrenCollapsible=False)
         self._session, self.result_tabs = context.session, ResultTabs(context)
-        self.images, self.stage, self.steps = (
-            ImageList(context),
-            CanvasPanel(context, pointed),
-            StepsPanel(context, results),
-        )
+        self.images = ImageList(context)
+        self.stage = CanvasPanel(context, pointed)
+        self.steps = StepsPanel(context, results)
         middle = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
         middle.addWidget(self.stage)
         middle.addWidget(self.result_tabs)

@@ -32,8 +32,8 @@ def settle(window: Window) -> None:
 def _shows_the_coins(window: Window) -> None:
     settle(window)
     session = window.document.session
-    trouble, count = notice(session), len(session.outcome.found) if session.outcome else 0
-    expect(not (trouble and trouble.bad), trouble.text if trouble else "")
+    error, count = notice(session), len(session.result.found) if session.result else 0
+    expect(not (error and error.bad), error.text if error else "")
     expect(count == _COINS, f"it shows {count} of the {_COINS} coins")
 
 

@@ -56,9 +56,9 @@ def advice(session: Session) -> str:
 
 def notice(session: Session) -> Notice | None:
     """The most pressing thing that is wrong."""
-    project, frame_id, info, troubles = session.project, session.frame_id, session.file_info, session.troubles
-    if trouble := troubles.get("saving"):
-        return Notice(f"Your work is not being saved: {trouble}", True, ("save as",))
+    project, frame_id, info, errors = session.project, session.frame_id, session.file_info, session.errors
+    if error := errors.get("saving"):
+        return Notice(f"Your work is not being saved: {error}", True, ("save as",))
     if session.notice:
         return session.notice
     if frame_id and info.missing:
@@ -68,33 +68,31 @@ def notice(session: Session) -> Notice | None:
         text = "This image has changed on the disk, so its marks are set aside. See whether they still fit it"
         return Notice.of(MarksOutdated(text))
     status = session.overview.status(frame_id)
-    if error := info.error or troubles.get("loading") or (status.error if status else None):
-        return Notice.of(error)
-    if trouble := troubles.get("learning"):
-        return Notice.of(trouble, "It could not learn: ")
-    if troubles:
-        return Notice.of(next(iter(troubles.values())))
+    if cause := info.error or errors.get("loading") or (status.error if status else None):
+        return Notice.of(cause)
+    if error := errors.get("learning"):
+        return Notice.of(error, "It could not learn: ")
+    if errors:
+        return Notice.of(next(iter(errors.values())))
     if info.changed:
         return Notice("This image has changed on the disk. See that your marks still fit it", True, ("keep marks",))
     if lost := len(project.missing):
         return Notice(f"{counted(lost, 'image')} cannot be found", True, ("relink",))
-    if session.outcome and session.fresh and session.outcome.found.flag:
-        return Notice(f"Look at this count with care: {session.outcome.found.flag}", True)
+    if session.result and session.fresh and session.result.found.flag:
+        return Notice(f"Look at this count with care: {session.result.found.flag}", True)
     return None
 
 
 def headline(session: Session) -> tuple[str, str]:
     """The count of the image on show, and what kind of count it is."""
-    outcome, status = session.outcome, session.overview.status(session.frame_id)
-    if not outcome:
+    result, status = session.result, session.overview.status(session.frame_id)
+    if not result:
         if status and status.state is RunState.FAILED:
             return "No count", "This image failed."
         return ("Counting…", " ") if session.project.detector_key else ("No count yet", "Teach it what to look for.")
-    count, summary, unit = (
-        counted(len(outcome.found), "object"),
-        outcome.measured.summary,
-        session.project.settings.unit,
-    )
+    count = counted(len(result.found), "object")
+    summary = result.measured.summary
+    unit = session.project.settings.unit
     if not session.fresh:
         return count, "Out of date. Counting again…"
     if summary["added"] or summary["removed"]:
@@ -103,7 +101,7 @@ def headline(session: Session) -> tuple[str, str]:
         )
     if session.annotations.checked:
         return count, "Checked"
-    if not outcome.found.trained:
+    if not result.found.trained:
         return count, "A first count, from the size alone"
     own = unit if f"d50_number_{unit}" in summary else "px"
     median = summary[f"d50_number_{own}"]
@@ -114,7 +112,7 @@ def model_summary(session: Session) -> str:
     """What the model learned from, and its error on dots that it had not learned from."""
     project = session.project
     if project.needs_training:
-        return "Nothing new." if "learning" in session.troubles else "It is learning. The count follows as it improves."
+        return "Nothing new." if "learning" in session.errors else "It is learning. The count follows as it improves."
     if not project.active_model:
         return "Nothing yet. It learns from the dots in boxes that are done."
     model = project.active_model.model

@@ -26,7 +26,7 @@ class FileStatus(NamedTuple):
     """A file's line in the list."""
 
     state: RunState = RunState.NOT_RUN
-    statistics: str = ""
+    count_text: str = ""
 
     @classmethod
     def of(cls, statuses: Sequence[FrameStatus]) -> FileStatus:
@@ -51,21 +51,14 @@ class Sizes(NamedTuple):
     def of(cls, statuses: Sequence[FrameStatus], unit: str) -> Sizes:
         from unclump.measuring.summary import percentiles
 
-        statistics = [
-            status.statistics for status in statuses if status.statistics and len(status.statistics.diameters)
-        ]
-        if not statistics:
+        sized = [own for status in statuses if (own := status.statistics) and len(own.diameters)]
+        if not sized:
             return cls()
-        sides = [
-            [statistics.summary.get(f"pixel_{side}_{unit}") for side in ("width", "height")]
-            for statistics in statistics
-        ]
+        sides = [[own.summary.get(f"pixel_{side}_{unit}") for side in ("width", "height")] for own in sized]
         factors = np.sqrt(np.array(sides, float).prod(1))
         if np.isnan(factors).all():
-            unit, factors = "px", np.ones(len(statistics))
-        sizes = np.concatenate(
-            [statistics.diameters * factor for statistics, factor in zip(statistics, factors, strict=True)]
-        )
+            unit, factors = "px", np.ones(len(sized))
+        sizes = np.concatenate([own.diameters * factor for own, factor in zip(sized, factors, strict=True)])
         sizes = sizes[~np.isnan(sizes)]
         deciles = [*percentiles(sizes, np.ones(len(sizes))), *percentiles(sizes, sizes**3)]
         return cls(sizes, unit, deciles, int(np.isnan(factors).sum()))
@@ -85,7 +78,7 @@ class Overview:
     statuses: Sequence[FrameStatus] = ()
     starts: Mapping[int, int] = field(default_factory=dict)  # the row of each file's first frame
     names: Mapping[int, str] = field(default_factory=dict)
-    briefs: Mapping[int, FileStatus] = field(default_factory=dict)
+    file_statuses: Mapping[int, FileStatus] = field(default_factory=dict)
     states: Collection[RunState] = ()
     total: str = ""
     table: Table = field(default_factory=dict)  # this and the rest only if it is detailed
@@ -96,7 +89,7 @@ class Overview:
     def of(cls, project: Project, statuses: Sequence[FrameStatus], detailed: bool) -> Overview:
         names = {file: printable(name) for file, name in project.names().items()}
         bounds = list(accumulate(map(project.frames, names), initial=0))
-        briefs = {
+        file_statuses = {
             file: FileStatus.of(statuses[first:end]) for file, (first, end) in zip(names, pairwise(bounds), strict=True)
         }
         counts = np.array(
@@ -104,15 +97,13 @@ class Overview:
         )
         known, kind = int(np.isfinite(counts).sum()), "frame" if len(statuses) > len(names) else "image"
         share = f"{known:,} of " * (known < len(statuses)) + counted(len(statuses), kind)
-        total, starts = (
-            f"{counted(int(np.nansum(counts)), 'object')} in {share}",
-            dict(zip(names, bounds, strict=False)),
-        )
-        brief = statuses, starts, names, briefs, {status.state for status in statuses}, total
+        total = f"{counted(int(np.nansum(counts)), 'object')} in {share}"
+        starts = dict(zip(names, bounds, strict=False))
+        summary = statuses, starts, names, file_statuses, {status.state for status in statuses}, total
         if not (detailed and statuses):
-            return cls(*brief)
+            return cls(*summary)
         series = _series(statuses, counts, names, project.settings.fixed_camera)
-        return cls(*brief, _table(statuses, names), Sizes.of(statuses, project.settings.unit), series)
+        return cls(*summary, _table(statuses, names), Sizes.of(statuses, project.settings.unit), series)
 
     def row(self, frame_id: FrameId | None) -> int | None:
         if not (frame_id and frame_id.file in self.starts):
@@ -132,9 +123,9 @@ class Overview:
         return not (self.waiting or RunState.FAILED in self.states)
 
 
-def table_of(outcome: ReviewedFrame) -> Table:
+def table_of(result: ReviewedFrame) -> Table:
     """An image's objects, with their sizes first."""
-    found, columns = outcome.found, outcome.measured.objects
+    found, columns = result.found, result.measured.objects
     first = {"object": np.arange(len(found)) + 1, "class": np.array(found.class_names)[found.classes]}
     return first | {name: own for name, own in columns.items() if name.startswith("diameter")} | columns
 

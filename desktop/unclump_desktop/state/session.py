@@ -81,16 +81,16 @@ class Session:
     everywhere: bool = False  # new areas to include or exclude are for all images
     stage: Stage = Stage.RESULT
     display: Display = field(default_factory=Display)
-    selection: np.ndarray = field(default_factory=lambda: NOTHING)  # of the outcome's objects
+    selection: np.ndarray = field(default_factory=lambda: NOTHING)  # of the result's objects
     picked: np.ndarray = field(default_factory=lambda: NOTHING)  # of the image's dots
     notice: Notice | None = None  # until the next edit
 
     pyramid: Pyramid | None = None
-    outcome: ReviewedFrame | None = None
-    fresh: bool = False  # the outcome comes from the present model or templates
+    result: ReviewedFrame | None = None
+    fresh: bool = False  # the result comes from the present model or templates
     explained: Any = None  # the detector's stages in the image on show
     overview: Overview = field(default_factory=Overview)
-    troubles: Mapping[str, UnclumpError] = field(default_factory=dict)  # for each kind of work that has failed, why
+    errors: Mapping[str, UnclumpError] = field(default_factory=dict)  # for each kind of work that has failed, why
 
     observers: list[Callable[[], object]] = field(default_factory=list)
     undos: deque[_Past] = field(default_factory=lambda: deque(maxlen=_UNDOS))
@@ -185,13 +185,13 @@ class Session:
     def adopt(self, learned: ProjectModel) -> None:
         self.set(project=replace(self.project, learned=learned))
 
-    def show(self, outcome: ReviewedFrame | None, fresh: bool) -> None:
+    def show(self, result: ReviewedFrame | None, fresh: bool) -> None:
         """The selection keeps to those of its objects that are still there."""
         selection = NOTHING
-        if outcome and self.outcome and len(self.selection):
-            before = self.outcome.found.centres[self.selection] @ [1, 1j]
-            selection = np.flatnonzero(np.isin(outcome.found.centres @ [1, 1j], before))
-        self.set(outcome=outcome, fresh=fresh, selection=selection)
+        if result and self.result and len(self.selection):
+            before = self.result.found.centres[self.selection] @ [1, 1j]
+            selection = np.flatnonzero(np.isin(result.found.centres @ [1, 1j], before))
+        self.set(result=result, fresh=fresh, selection=selection)
 
     def go(self, by: int) -> None:
         """To a later or earlier frame, and from a file's last to the next file."""
@@ -226,7 +226,7 @@ class Session:
             later = [file for file in project.listed if self.frame_id and file >= self.frame_id.file] or project.listed
             self.frame_id = FrameId(later[0]) if later else None
         if self.frame_id != frame_id or settings.teaching != before.settings.teaching:
-            self.outcome, self.explained, self.selection, self.picked = None, None, NOTHING, NOTHING
+            self.result, self.explained, self.selection, self.picked = None, None, NOTHING, NOTHING
         if self.tool not in self.tools:
             self.tool = self.tools[0]
         if self.stage not in STAGES[settings.teaching]:

@@ -23,10 +23,10 @@ _MIDDLE = 0.22  # of an object's width, around its centre
 def correct(
     session: Session, name: str, change: Callable[[CorrectedObjects, tuple[Correction, ...]], tuple[Correction, ...]]
 ) -> None:
-    if (outcome := session.outcome) and (frame_id := session.frame_id):
+    if (result := session.result) and (frame_id := session.frame_id):
         corrections = session.annotations.corrections
         session.edit(
-            name, lambda project: edits.with_corrections(project, frame_id, change(outcome.corrected, corrections))
+            name, lambda project: edits.with_corrections(project, frame_id, change(result.corrected, corrections))
         )
 
 
@@ -41,13 +41,13 @@ class CorrectTool(Tool):
         return self.session.step is Step.CHECK
 
     def click(self, at: Pointer) -> None:
-        session, outcome = self.session, self.session.outcome
+        session, result = self.session, self.session.result
         index = self._middle(at) if self._edits and not (at.shift or session.annotations.checked) else self._under(at)
         if index is not None:
             session.set(selection=np.setxor1d(session.selection, [index]) if at.shift else np.array([index]))
-        elif at.shift or not (self._edits and outcome):
+        elif at.shift or not (self._edits and result):
             session.set(selection=session.selection if at.shift else NOTHING)
-        elif outcome.counts_at(at.point):
+        elif result.counts_at(at.point):
             session.set(selection=NOTHING)
             correct(
                 session,
@@ -75,8 +75,8 @@ class CorrectTool(Tool):
                 "moving an object",
                 lambda own, corrections: own.moving(corrections, some, end.point - start.point),
             )
-        elif session.outcome:
-            session.set(selection=np.flatnonzero(covered([box(start, end)], session.outcome.found.centres)))
+        elif session.result:
+            session.set(selection=np.flatnonzero(covered([box(start, end)], session.result.found.centres)))
 
     def draw(self, ink: Ink) -> None:
         ink.line(self.ring, WHITE, closed=True, dashed=True)
@@ -91,19 +91,19 @@ class CorrectTool(Tool):
 
     def _middle(self, at: Pointer) -> int | None:
         """The object whose middle the pointer is in. Elsewhere in its outline there may be another to add."""
-        if not (outcome := self.session.outcome):
+        if not (result := self.session.result):
             return None
-        if (index := nearest(outcome.found.centres, at.point, np.inf)) is None:
+        if (index := nearest(result.found.centres, at.point, np.inf)) is None:
             return None
-        width = (outcome.boxes[index, 2:] - outcome.boxes[index, :2]).min()
-        near = np.linalg.norm(outcome.found.centres[index] - at.point) <= max(_MIDDLE * width, 3 * at.pixel)
+        width = (result.boxes[index, 2:] - result.boxes[index, :2]).min()
+        near = np.linalg.norm(result.found.centres[index] - at.point) <= max(_MIDDLE * width, 3 * at.pixel)
         return index if near else None
 
     def _under(self, at: Pointer) -> int | None:
         """The object under the pointer. Of several, the one with the nearest centre."""
-        if not (outcome := self.session.outcome):
+        if not (result := self.session.result):
             return None
-        found, boxes = outcome.found, outcome.boxes
+        found, boxes = result.found, result.boxes
         near = np.flatnonzero(((boxes[:, :2] <= at.point) & (at.point <= boxes[:, 2:])).all(1))
         holders = [n for n in near.tolist() if covered(found.outlines.rings(n)[:1], at.point[None])[0]]
         if (index := nearest(found.centres[holders], at.point, np.inf)) is not None:

@@ -78,7 +78,7 @@ class Preprocessor:
     zoom: float
     gains: np.ndarray  # one for each channel
     camera: Camera
-    background: np.ndarray | None = None  # of a fixed camera, as View.colours
+    background: np.ndarray | None = None  # of a fixed camera, as ScaledImage.colours
     pixel_size_um: float | None = None  # at which the diameter and the zoom hold
     grey: bool = False  # its three channels were equal in every image that it was fitted to
 
@@ -221,7 +221,8 @@ def pixel_side(images: Sequence[Image]) -> float | None:
 
 def _is_grey(pixels: np.ndarray, dtype: np.dtype) -> bool:
     """Whether colour is only how it was saved. Video's rounding tints grey by a few levels."""
-    return bool(np.ptp(pixels, axis=2).max() <= _TINT * (dtype == np.uint8))
+    tint = _TINT * (dtype == np.uint8)
+    return all(np.abs(pixels[..., k] - pixels[..., k - 1]).max() <= tint for k in range(3))
 
 
 def _change(frame: np.ndarray, background: np.ndarray) -> np.ndarray:

@@ -44,10 +44,8 @@ class Sidecars:
                 return self.shared
             entry = self._entries.get(name)
             return self.shared.of(entry) if entry and self.shared.by_image[entry] else None
-        file = self.files[name]
-        if (
-            file and (image := self._images[name]) and real_path(file) == real_path(image)
-        ):  # an image is no mask of itself, but may hold its own ROIs
+        file, image = self.files[name], self._images[name]
+        if file and image and real_path(file) == real_path(image):  # no mask of itself, but it may hold its own ROIs
             from unclump.io.annotations.readers.pictures import read_drawn_on
 
             return read_drawn_on(file, self.wanted)

@@ -68,14 +68,10 @@ def accepted(
 
 def undotted(project: Project, frame_id: FrameId, centres: np.ndarray, diameter: float) -> int:
     """How many suggestions in the open areas have no dot, if they are so many that the dotting seems unfinished."""
-    annotations, more = (
-        project.annotations(frame_id),
-        accepted(project, frame_id, centres, np.zeros(len(centres), int), diameter),
-    )
-    missing, dots = (
-        len(more.annotations(frame_id).dots) - len(annotations.dots),
-        in_open_areas(project, frame_id, annotations.table[:, :2]),
-    )
+    annotations = project.annotations(frame_id)
+    more = accepted(project, frame_id, centres, np.zeros(len(centres), int), diameter)
+    missing = len(more.annotations(frame_id).dots) - len(annotations.dots)
+    dots = in_open_areas(project, frame_id, annotations.table[:, :2])
     return missing if missing >= max(_LEAST_UNDOTTED, dots.sum()) else 0
 
 

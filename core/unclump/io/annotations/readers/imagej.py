@@ -52,10 +52,8 @@ def _annotations(path: Path, contents: Iterable[bytes]) -> Annotations:
     """A point's class is its counter, and any ROI's its group. Lines are left out."""
     marks: list[Mark] = []
     for roi in map(ImagejRoi.frombytes, contents):
-        place, group = (
-            StackPosition(page=roi.position - 1 if roi.position else None),
-            str(roi.group) if roi.group else None,
-        )
+        place = StackPosition(page=roi.position - 1 if roi.position else None)
+        group = str(roi.group) if roi.group else None
         if roi.t_position or roi.z_position:
             place = StackPosition(
                 time=(roi.t_position or roi.z_position) - 1, plane=roi.z_position - 1 if roi.z_position else None
