@@ -75,6 +75,7 @@ def test_planes_and_time_points_of_an_array():
     stack = np.stack([discs(count)[0] for count in (2, 5, 3)])
     assert len(unclump.count(stack, diameter=16, reading=Reading(stack=2))) == 5
     np.testing.assert_array_equal(unclump.open_image(stack, Reading(stack="max")).read()[..., 0], stack.max(0))
+    assert len(unclump.count(stack[:1], diameter=16)) == 2
     rows = unclump.count_files(stack, "out", diameter=16, reading=Reading(stack="time"))
     assert [(row.frame, row.count) for row in rows] == [(0, 2), (1, 5), (2, 3)]
 

@@ -85,7 +85,7 @@ def _channel_axes(shape: tuple[int, ...], name: str, given: int | None, is_stack
         return [given % len(shape)]
     if shape[-1] <= max(_SURELY_CHANNELS, min(MAX_CHANNELS, min(shape[-3:-1]) / 2)):
         return [len(shape) - 1]
-    if is_stack and len(shape) == 3:
+    if len(shape) == 3 and (is_stack or shape[0] == 1):
         return []
     raise UnclumpError(
         f"{name} has shape {shape}, which is ambiguous; say which axis holds its channels, as with channel_axis=0"

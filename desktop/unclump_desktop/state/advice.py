@@ -65,7 +65,7 @@ def notice(session: Session) -> Notice | None:
         path = project.path(frame_id.file)
         return Notice(f"{path.name} is no longer in {path.parent}", True, ("relink",))
     if frame_id and frame_id.file in project.outdated_files:
-        text = "This image has changed on the disk, so its marks are set aside. See whether they still fit it"
+        text = "This image has changed on the disk, so its marks are set aside until you keep or discard them"
         return Notice.of(MarksOutdated(text))
     status = session.overview.status(frame_id)
     if cause := info.error or errors.get("loading") or (status.error if status else None):
