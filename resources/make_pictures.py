@@ -59,7 +59,7 @@ def shoot(window: Window, name: str) -> None:
 
 def stages(window: Window, name: str, *shown: Stage) -> None:
     """Four stages of an engine, two by two."""
-    annotations, session = PIL.Image.new("RGB", (2 * STAGE_SIZE[0], 2 * STAGE_SIZE[1])), window.document.session
+    montage, session = PIL.Image.new("RGB", (2 * STAGE_SIZE[0], 2 * STAGE_SIZE[1])), window.document.session
     session.set(step=Step.CHECK)
     for number, stage in enumerate(shown):
         session.set(stage=stage)
@@ -68,8 +68,8 @@ def stages(window: Window, name: str, *shown: Stage) -> None:
         first, last = window.view.to_screen(session.pyramid.rect.ring[::2]).astype(int).tolist()
         picture = picture_of(window.prepare().stage.canvas.grab(QRect(QPoint(*first), QPoint(*last))))
         corner = number % 2 * STAGE_SIZE[0], number // 2 * STAGE_SIZE[1]
-        annotations.paste(picture.resize(STAGE_SIZE, PIL.Image.Resampling.LANCZOS), corner)
-    annotations.save(DOCS / f"{name}.png", optimize=True)
+        montage.paste(picture.resize(STAGE_SIZE, PIL.Image.Resampling.LANCZOS), corner)
+    montage.save(DOCS / f"{name}.png", optimize=True)
     session.set(stage=Stage.RESULT)
 
 

@@ -32,7 +32,7 @@ def jobs(count):
         rng = np.random.default_rng([SEED, number])
         setup = Setup.random(rng, "table")
         throw = replace(setup.throw, hidden=rng.uniform(0.2, 0.5), size_spread=0.12, cut=False)
-        kind = replace(setup.kinds[0], augmentation=min(setup.kinds[0].augmentation, 0.1))
+        kind = replace(setup.kinds[0], variety=min(setup.kinds[0].variety, 0.1))
         style = replace(setup.look.style, colour_spread=max(setup.look.style.colour_spread, 0.15))
         look = replace(setup.look, style=style, drop=max(setup.look.drop, 0.15))  # or no order could be seen
         setup = replace(setup, kinds=(kind,), look=look, throw=throw, cover=0.2, strangers=0.2)

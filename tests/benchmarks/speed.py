@@ -27,8 +27,8 @@ import unclump
 from truth import CELLS, DIAMETER, scene
 from unclump.io.annotations.dots import write_dots
 from unclump.project import edits, exchange
-from unclump.project.file import Custody
-from unclump.project.values import Place, Span
+from unclump.project.file import ProjectFile
+from unclump.project.values import FrameId, SizeLine
 from unclump.simulate import Kind
 from unclump_desktop.process import tune_process
 
@@ -85,7 +85,7 @@ def in_the_window():
 
     from user import User
 
-    application, user, first = QApplication([]), User(), Place(1)
+    application, user, first = QApplication([]), User(), FrameId(1)
     files, dots = [Path("cells.tif")], unclump.read_dots("cells.csv").points
 
     def done(label, act):
@@ -93,7 +93,7 @@ def in_the_window():
 
     def teach(project):
         project = edits.with_area(
-            project.with_settings(size=Span((0.0, 0.0), (float(DIAMETER), 0.0), 1)),
+            project.with_settings(size=SizeLine((0.0, 0.0), (float(DIAMETER), 0.0), 1)),
             first,
             user.session.pyramid.rect.ring,
         )
@@ -114,7 +114,7 @@ def in_the_window():
     done("match", lambda: user.window.files.open([Path("pile.tif"), Path("t.json")]))
     assert len(user.found.class_names) == 1 and not user.session.errors and application
     user.leave()
-    timed("Python: reopen that project", lambda: (opened := Custody.open(PROJECT))[0].close(opened[1]))
+    timed("Python: reopen that project", lambda: (opened := ProjectFile.open(PROJECT)).file.close(opened.project))
 
 
 def on_the_command_line():

@@ -30,8 +30,8 @@ def turn_wheel(user, point, notches):
 def test_a_dropped_folder_opens_and_its_pixels_lie_where_they_should(user, slides):
     dropped = QMimeData()
     dropped.setUrls([QUrl.fromLocalFile(str(Path("images").resolve()))])
-    for class_id in (QDragEnterEvent, QDropEvent):
-        QApplication.sendEvent(user.window, class_id(QPointF(9, 99), Qt.DropAction.CopyAction, dropped, LEFT, PLAIN))
+    for event in (QDragEnterEvent, QDropEvent):
+        QApplication.sendEvent(user.window, event(QPointF(9, 99), Qt.DropAction.CopyAction, dropped, LEFT, PLAIN))
     turn_wheel(user.wait(), (150, 100), 8)
     pixel = slides["a"].pixels[103, 155]
     assert (colour_at(user, (155, 103)) == pixel).all()

@@ -42,7 +42,7 @@ def draw_marks(ink: Ink, session: Session, frame: Rect, data_bar: Rect | None) -
         for span, name in ((settings.size, "near " * bool(far)), (far, "far ")):
             if span and span.file == frame_id.file and session.tool is not ToolId.DOTS:
                 draw_span(ink, span, name)
-        _draw_sheet(ink, session.annotations, session.picked, len(settings.classes))
+        _draw_dots(ink, session.annotations, session.picked, len(settings.classes))
         return
     for index, drawn in enumerate(settings.templates):
         if drawn.frame_id == frame_id:
@@ -74,7 +74,7 @@ def _draw_limits(ink: Ink, project: Project, frame_id: FrameId, frame: Rect, dat
                 ink.line(ring, colour, closed=True)
 
 
-def _draw_sheet(ink: Ink, annotations: FrameAnnotations, picked: np.ndarray, classes: int) -> None:
+def _draw_dots(ink: Ink, annotations: FrameAnnotations, picked: np.ndarray, classes: int) -> None:
     for area in annotations.areas:
         ring, colour = array_of(area.ring), DONE if area.done else AMBER
         ink.line(ring, colour, closed=True, dashed=not area.done)

@@ -14,7 +14,7 @@ from unclump_desktop.canvas.ink import BLACK, HAIRLINE, WHITE, Ink
 if TYPE_CHECKING:
     from unclump.pipeline.review import ReviewedFrame
 
-RGB_NAMES = (*TUPLE_COLOURS, (255, 130, 200), WHITE)  # of the classes, when there are several
+CLASS_COLOURS = (*TUPLE_COLOURS, (255, 130, 200), WHITE)  # of the classes, when there are several
 CIRCLE = np.vstack([DIRECTIONS, DIRECTIONS[:1]])[None]
 _PLUS, _CROSS = np.array([[[-5, 0], [5, 0]], [[0, -5], [0, 5]]]), np.array([[[-4, -4], [4, 4]], [[-4, 4], [4, -4]]])
 _RED = (255, 70, 70)
@@ -24,7 +24,7 @@ _FINEST = 3.0  # screen pixels between vertices
 
 
 def colour_of(class_id: int, classes: int) -> Colour:
-    return RGB_NAMES[class_id % len(RGB_NAMES)] if classes > 1 else WHITE
+    return CLASS_COLOURS[class_id % len(CLASS_COLOURS)] if classes > 1 else WHITE
 
 
 class ObjectLayer:
@@ -33,14 +33,14 @@ class ObjectLayer:
     def __init__(self, result: ReviewedFrame) -> None:
         self.result, self.found = result, result.found
         self._classes, boxes = len(self.found.class_names), result.boxes
-        self._shades = self.found.classes % len(RGB_NAMES) if self._classes > 1 else shades_of(self.found)
+        self._shades = self.found.classes % len(CLASS_COLOURS) if self._classes > 1 else shades_of(self.found)
         self._across = float(np.median(boxes[::7, 2:] - boxes[::7, :2])) if len(boxes) else 1.0
 
     def draw(self, ink: Ink, centres: bool) -> None:
         found, near, lettered = self.found, self._near(ink), self._across * ink.zoom >= _LETTERED
         added, width = found.marked("added"), self._width(ink)
         for shade in np.unique(self._shades[near]):
-            self._outline(ink, np.flatnonzero(near & (self._shades == shade) & ~added), RGB_NAMES[shade], width)
+            self._outline(ink, np.flatnonzero(near & (self._shades == shade) & ~added), CLASS_COLOURS[shade], width)
         if width is not None and lettered:
             if centres:
                 ink.dots(found.centres[near & ~added], WHITE, float(np.clip(self._across * ink.zoom / 14, 2.5, 6)))
@@ -54,7 +54,7 @@ class ObjectLayer:
     def draw_centres(self, ink: Ink) -> None:
         shades, large = shades_of(self.found), self._width(ink) is not None
         for shade in np.unique(shades):
-            ink.dots(self.found.centres[shades == shade], RGB_NAMES[shade], 5 if large else 2, large)
+            ink.dots(self.found.centres[shades == shade], CLASS_COLOURS[shade], 5 if large else 2, large)
 
     def draw_selection(self, ink: Ink, selection: np.ndarray) -> None:
         some, width = selection[self._near(ink)[selection]], self._width(ink)

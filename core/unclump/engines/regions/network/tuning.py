@@ -72,7 +72,7 @@ def augmentation_for(samples: Sequence[TrainingSample], upright: bool) -> Augmen
 
 
 class Tuner:
-    """A run that can pause to hand out its weights or to change its lessons."""
+    """A run that can pause to hand out its weights or to change its samples."""
 
     def __init__(
         self,
