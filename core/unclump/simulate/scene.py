@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unclump.data.geometry import Rect
+from unclump.data.geometry import Rect, values_at
 from unclump.simulate.backdrop import backdrop
 from unclump.simulate.layout import scatter
 from unclump.simulate.painter import Painter
@@ -55,3 +55,14 @@ def render(
                 dots[i], kept[i] = body.centre, True
     numbers = np.concatenate([[0], np.cumsum(kept) * kept]).astype(np.int32)
     return Scene(painter.photograph(), dots[kept], classes[kept], numbers[labels])
+
+
+def centred_dots(labels: np.ndarray, count: int) -> np.ndarray:
+    """The middle of each label from 1 or, if that lies off it, its own pixel that is nearest to there."""
+    rows, columns = np.indices(labels.shape)
+    areas, x, y = (np.bincount(labels.ravel(), w, count + 1)[1:] for w in (None, columns.ravel(), rows.ravel()))
+    dots = np.column_stack([x, y]) / np.maximum(areas, 1)[:, None]
+    for i in np.flatnonzero((values_at(labels, dots) != np.arange(1, count + 1)) & (areas > 0)):
+        own = np.argwhere(labels == i + 1)[:, ::-1]
+        dots[i] = own[((own - dots[i]) ** 2).sum(1).argmin()]
+    return dots
