@@ -99,7 +99,7 @@ class ProjectDatabase:
             if mode == "rw":
                 self.path.open("rb").close()  # SQLite would not say why it cannot
             address = f"{self.path.absolute().as_uri()}?mode={mode}"
-            return sqlite3.connect(address, _WAIT_SECONDS, check_same_thread=False, uri=True)
+            return sqlite3.connect(address, timeout=_WAIT_SECONDS, check_same_thread=False, uri=True)
 
     def _create(self) -> sqlite3.Connection:
         self.path.parent.mkdir(parents=True, exist_ok=True)
