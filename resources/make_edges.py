@@ -15,7 +15,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 from tqdm import trange
 
-from make_start import photographs
+from lessons import photographs
 from unclump.data.geometry import Rect
 from unclump.data.rings import inward, length_of, rect_around, spaced
 from unclump.engines.contours.edges import LAYERS, SMALLEST_SIDE, Plane, inputs_of, unfolded

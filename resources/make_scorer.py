@@ -18,7 +18,7 @@ import skimage.data
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm, trange
 
-from make_start import photographs
+from lessons import photographs
 from unclump.data.rings import inward, region_of, resampled, smoothed, spaced, to_points
 from unclump.engines.contours import context, decision, scorer, strips
 from unclump.engines.contours.candidates import Candidates

@@ -3,6 +3,7 @@
 Each folder of `fixtures/outputs` holds a command, and what release 0.1.0 wrote when it was run in `fixtures`.
 """
 
+import re
 import shutil
 from pathlib import Path
 
@@ -17,6 +18,9 @@ CASES = sorted(path.name for path in (FIXTURES / "outputs").iterdir())
 ASSAY = Path(__file__).parents[2] / "shared" / "data" / "marker_assay"
 # Of a round or a square object, these are any one of several values that fit.
 ARBITRARY = {"angle_deg", "mirrored", "orientation_deg", "object", "clump"}
+MEASURED = re.compile(
+    r"area|perimeter|diameter|feret|m..or_axis|aspect|circularity|solidity|mean_|d\d+_|sized|on_border"
+)
 
 
 @pytest.fixture
@@ -37,8 +41,19 @@ def agrees(cell, released):
 
 
 def assert_same(rows, released):
+    """The region engine's outlines are free-form where the release drew stars, so what they measure is only near."""
     assert len(rows) == len(released)
-    for name in released[0].keys() - ARBITRARY:
+    names = released[0].keys() - ARBITRARY
+    if released[0]["size_of"] == "visible":
+        size = next(name for name in ("diameter_px", "d50_number_px") if name in names)
+        ratios = [
+            float(row[size]) / float(old[size])
+            for row, old in zip(rows, released, strict=True)
+            if old[size] and row[size]
+        ]
+        assert np.median(ratios) == pytest.approx(1, abs=0.06)
+        names = {name for name in names if not MEASURED.match(name)}
+    for name in names:
         assert np.mean([agrees(row[name], old[name]) for row, old in zip(rows, released, strict=True)]) > 0.97, name
 
 
@@ -68,3 +83,9 @@ def test_a_project_of_two_classes_from_the_released_window_keeps_its_model(tmp_p
     assert run("run spikes.unclump-project --no-overlays -o out")[0] == 0
     counts = [(int(row["count"]), int(row["count_class 2"])) for row in table("out/counts.csv")]
     assert counts == [(95, 19), (58, 11), (101, 17), (107, 59), (65, 47), (104, 56)]
+    objects = table("out/objects.csv")
+    lengths = [
+        np.median([float(row["feret_max_px"]) for row in objects if row["class"] == name])
+        for name in {row["class"] for row in objects}
+    ]
+    assert max(lengths) < 1.1 * min(lengths)

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 
 import unclump
 from truth import scene
-from unclump.data.geometry import Rect, rays_within, runs_around, star_diameters, values_at
+from unclump.data.geometry import Rect, runs_around, values_at
 from unclump.data.outlines import Outlines
 from unclump.evaluation import Score, match, score, score_outlines
 from unclump.imaging import tiling
@@ -54,11 +54,6 @@ def test_tiles_cover_each_pixel_once(width, height, side):
     for tile in grid(Rect(0, 0, width, height), side):
         covered[tile.slices] += 1
     assert (covered == 1).all()
-
-
-def test_rays_measure_a_disc():
-    labels = (np.hypot(*(np.indices((50, 50)) - 25)) < 15).astype(int)
-    assert star_diameters(rays_within(labels, np.array([[27.0, 22.0]]), 40)) == pytest.approx([30], rel=0.02)
 
 
 def test_a_large_image_is_resized_strip_by_strip_to_the_same_pixels(monkeypatch):

@@ -85,12 +85,15 @@ def scale_bar(longest: float, pixel_size: PixelSize | None) -> tuple[float, str]
     return length / across, f"{length / MICROMETRES[unit]:g} {unit.replace('u', 'µ')}"
 
 
+LEAST_CHECKED = 15  # dots; an error that was measured on fewer says nothing
+
+
 def check_summary(held_out: Score | None) -> str:
     """A model's error on dots that it had not learned from, in words."""
-    if held_out is None:
+    if held_out is None or held_out.true < LEAST_CHECKED:
         return "There are too few to hold some back for a check."
     missed, extra = held_out.true - held_out.matched, held_out.found - held_out.matched
     return (
         f"On {held_out.true:,} dots held back for a check, it counted {held_out.found:,}: "
-        f"{missed:,} missed and {extra:,} extra (F1 {held_out.f1:.2f})."
+        f"{missed:,} missed and {extra:,} extra (F1 {held_out.f1:.2f}). That holds for images like the dotted ones."
     )

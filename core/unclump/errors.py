@@ -62,6 +62,10 @@ class PartlyDotted(UnclumpError):
     _in_python = "give its Example areas, or train with fully_dotted=True"
 
 
+class DotsMisplaced(UnclumpError):
+    """An image's dots do not lie on its objects."""
+
+
 class FolderTaken(UnclumpError):
     """A folder holds something that only the user may choose to overwrite."""
 

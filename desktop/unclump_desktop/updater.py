@@ -134,7 +134,8 @@ class Updater(QObject):
             from unclump.pipeline.frame import detect_frame
 
             image = self.image_cache.image(project, frame_id, job.progress)
-            detect_frame(self._detector_of(project), image, self.results.slot(project, frame_id), job.progress)
+            slot, rules = self.results.slot(project, frame_id), project.rules(frame_id.file)
+            detect_frame(self._detector_of(project), image, slot, job.progress, rules)
 
         def failed(error: UnclumpError) -> None:
             text = str(error).replace(str(project.path(frame_id.file)), "this file")

@@ -41,7 +41,7 @@ if __name__ == "__main__":
     print("| Variant | Count error | Precision | Recall | F1 | Count error with the bias |\n|---|---|---|---|---|---|")
     for name, learning in VARIANTS.items():
         options = TrainingOptions(diameter, "raw", fully_dotted=True, paper=learning)
-        model = train(seen, starting_model(), options, silent, lambda _: None)
+        model = train(seen, starting_model(), starting_model(), options, silent, lambda _: None)
         plain, biased = (unclump.evaluate(unseen, m)[None] for m in (replace(model, bias=0.0), model))
         figures = f"{plain.count_error:.2f} | {plain.precision:.3f} | {plain.recall:.3f} | {plain.f1:.3f}"
         print(f"| {name} | {figures} | {biased.count_error:.2f} |", flush=True)

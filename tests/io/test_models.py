@@ -11,6 +11,7 @@ import unclump
 from truth import scene
 from unclump.engines.regions.learned import LearnedSurface
 from unclump.engines.regions.network.architecture import Architecture
+from unclump.engines.regions.network.network import Network
 from unclump.evaluation import score
 from unclump.io.stored.model import model_id, starting_model
 from unclump.nn.layers import Layer
@@ -107,7 +108,7 @@ def with_network(change):
         (lambda network: network["layers"][1].update(resample="down"), "further than it comes up"),
         (lambda network: network["layers"].reverse(), "does not fit"),
         (lambda network: network["layers"].pop(), "wrong shape"),
-        (lambda network: network["outputs"].update(rays=32), "outputs"),
+        (lambda network: network["outputs"].update(shape_maps=5), "outputs"),
     ],
 )
 def test_a_network_whose_description_does_not_hold_is_refused(tmp_path, change, cause):
@@ -118,13 +119,16 @@ def test_a_network_whose_description_does_not_hold_is_refused(tmp_path, change, 
 def test_a_model_counts_with_the_layers_and_the_working_size_that_its_file_describes(tmp_path):
     """A further level that adds nothing to its skip leaves the result as it was."""
     start, image = starting_model(), unclump.open_image(FIXTURES / "images/a.png")
-    layers, weights = start.surface.architecture.layers, start.surface.weights
-    deeper = Layer("a", 3, 96, 128, resample="down"), Layer("b", 1, 128, 96, "linear", "up")
+    layers, weights = start.learned.finder.architecture.layers, start.learned.finder.weights
+    deeper = Layer("a", 3, 128, 96, resample="down"), Layer("b", 1, 96, 128, "linear", "up")
     architecture = Architecture((*layers[:6], *deeper, *layers[6:]), working_diameters=(12.0, 12.0))
     weights = {name: np.zeros(shape, np.float32) for name, shape in architecture.shapes.items()} | weights
-    unclump.save_model(replace(start, surface=LearnedSurface(architecture, weights)), tmp_path / "m.unclump")
+    unclump.save_model(
+        replace(start, surface=LearnedSurface(Network(architecture, weights), start.learned.outliner)),
+        tmp_path / "m.unclump",
+    )
     loaded = unclump.load_model(tmp_path / "m.unclump").aimed_at([image], 20, unclump.Camera())
-    assert (loaded.surface.architecture, loaded.preprocessor.working_diameter) == (architecture, 12)
+    assert (loaded.learned.finder.architecture, loaded.preprocessor.working_diameter) == (architecture, 12)
     found, plain = (unclump.count(image, m) for m in (loaded, replace(start, preprocessor=loaded.preprocessor)))
     assert len(found) > 50 and score(found.centres, plain.centres, 0.5).f1 == 1
 

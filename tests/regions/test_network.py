@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from scipy import ndimage, special
 
-from unclump.data.geometry import DIRECTIONS, RAYS, rays_within, values_at
+from unclump.data.geometry import values_at
 from unclump.engines.regions.network import unet
 from unclump.engines.regions.network.architecture import STARTING_ARCHITECTURE
-from unclump.engines.regions.network.crops import Augmentation, TrainingSample, batch_of, bumps, planes_of
+from unclump.engines.regions.network.crops import FINENESS, Augmentation, TrainingSample, batch_of
+from unclump.engines.regions.network.planes import BUMP_MASS, bumps, planes_of
 from unclump.nn import kernels, trunk
 from unclump.nn.trunk import evaluated
 
@@ -34,15 +35,20 @@ def reference_trunk(weights, planes):
 def reference_loss(weights, batch):
     features = reference_trunk(weights, batch.planes.astype(float))
     n, h, w, _ = features.shape
-    z = (features @ weights["surface"] + weights["surface_bias"]).reshape(n, h, w, 2, 2)
-    z = z.transpose(0, 1, 3, 2, 4).reshape(n, 2 * h, 2 * w)
+
+    def unfolded(name):
+        z = (features @ weights[name] + weights[f"{name}_bias"]).reshape(n, h, w, -1, 2, 2)
+        return z.transpose(0, 1, 4, 2, 5, 3).reshape(n, 2 * h, 2 * w, -1)
+
+    z, maps = unfolded("surface")[..., 0], unfolded("shape")
     surface = ((-special.spence(1 + np.exp(z)) - batch.surface * z) * batch.known).sum()  # its slope is softplus - y
     where = [batch.crop, *((batch.points[:, ::-1] - 0.5) / 2).T]
     rows = np.column_stack([ndimage.map_coordinates(plane, where, order=1) for plane in np.moveaxis(features, 3, 0)])
-    out = rows @ weights["point"] + weights["point_bias"]
-    rays = special.huber(0.1, out[:, :RAYS] + np.log(unet._TYPICAL_RAY / batch.rays)).sum() / 0.1
-    classes = -special.log_softmax(out[:, RAYS:], 1)[np.arange(len(out)), batch.classes].sum()
-    return surface + 3 * rays / RAYS + classes
+    out = rows @ weights["class"] + weights["class_bias"]
+    classes = -special.log_softmax(out, 1)[np.arange(len(out)), batch.classes].sum()
+    odds = np.logaddexp(0, maps) - batch.shapes * maps
+    offsets = special.huber(unet._OFFSET_KNEE, maps - batch.shapes) * unet._OFFSET_WEIGHT / unet._OFFSET_KNEE
+    return surface + 3 * (np.where([True, True, False, False], odds, offsets) * batch.trust).sum() + classes
 
 
 @pytest.fixture
@@ -53,7 +59,7 @@ def weights():
 
 
 def test_the_trunk_matches_plain_numpy_on_sides_that_no_tile_divides(weights):
-    planes = np.random.default_rng(1).standard_normal((2, 72, 104, 6), np.float32)
+    planes = np.random.default_rng(1).standard_normal((2, 72, 104, 8), np.float32)
     features = trunk.run(WIDE.layers, weights, planes)
     np.testing.assert_allclose(features[:, 1:-1, 1:-1], reference_trunk(weights, planes.astype(float)), atol=1e-3)
     assert not features[:, [0, -1]].any()
@@ -63,15 +69,16 @@ def test_the_trunk_matches_plain_numpy_on_sides_that_no_tile_divides(weights):
 def test_every_gradient_matches_finite_differences(weights):
     rng = np.random.default_rng(2)
     batch = unet.Minibatch(
-        planes=rng.standard_normal((2, 64, 64, 6), np.float32),
+        planes=rng.standard_normal((2, 64, 64, 8), np.float32),
         surface=rng.random((2, 64, 64), np.float32),
         known=(rng.random((2, 64, 64)) > 0.3).astype(np.float32),
         crop=rng.integers(2, size=200),
         points=rng.uniform(2, 61, (200, 2)),
-        rays=rng.uniform(3, 7, (200, RAYS)),
+        shapes=rng.random((2, 64, 64, 4), np.float32),
+        trust=rng.random((2, 64, 64, 4), np.float32),
         classes=rng.integers(3, size=200),
     )
-    grads = evaluated(unet.gradient(WIDE, weights, batch, unet.LossWeights(mass=0, rays=3)))
+    grads = evaluated(unet.gradient(WIDE, weights, batch, unet.LossWeights(mass=0, shapes=3)))
     assert grads.keys() == weights.keys()
     for name, grad in grads.items():
         way = np.sign(grad) * rng.random(grad.shape) * 1e-7
@@ -81,11 +88,11 @@ def test_every_gradient_matches_finite_differences(weights):
 
 def test_widening_leaves_the_output_as_it_was():
     rng = np.random.default_rng(3)
-    narrow, planes = unet.random_weights(STARTING_ARCHITECTURE, rng), rng.standard_normal((1, 64, 64, 7), np.float32)
+    narrow, planes = unet.random_weights(STARTING_ARCHITECTURE, rng), rng.standard_normal((1, 64, 64, 9), np.float32)
     wider = STARTING_ARCHITECTURE.widened(7, 2)
     np.testing.assert_allclose(
         trunk.run(wider.layers, unet.widened(narrow, wider), planes),
-        trunk.run(STARTING_ARCHITECTURE.layers, narrow, planes[..., :4].copy()),
+        trunk.run(STARTING_ARCHITECTURE.layers, narrow, planes[..., :6].copy()),
         atol=1e-4,
     )
 
@@ -95,19 +102,23 @@ def test_arrays_start_on_a_cache_line():
 
 
 def test_a_bump_has_the_mass_of_one_object():
-    assert bumps(np.array([[10.3, 20.8], [30, 12]]), 48, 40).sum() == pytest.approx(2 * unet.BUMP_MASS, rel=1e-3)
+    assert bumps(np.array([[10.3, 20.8], [30, 12]]), 48, 40).sum() == pytest.approx(2 * BUMP_MASS, rel=1e-3)
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_dots_and_rays_turn_with_their_crop(seed):
-    y, x = np.indices((90, 90)) - 45
-    wedge = (np.hypot(x, y) < 10 + 4 * np.cos(np.arctan2(y, x) - 0.5) + 2 * np.sin(2 * np.arctan2(y, x))).astype(int)
-    dots = np.array([[45.0, 45.0]])
-    planes = planes_of(wedge[..., None].astype(np.float32))
-    lesson = TrainingSample(planes, np.ones((90, 90), np.float32), dots, rays_within(wedge, dots, 30), np.zeros(1, int))
+def test_dots_and_shapes_turn_with_their_crop(seed):
+    y, x = (np.indices((90 * FINENESS,) * 2) + 0.5) / FINENESS - 45.5
+    wedge = np.hypot(x, y) < 10 + 4 * np.cos(np.arctan2(y, x) - 0.5) + 2 * np.sin(2 * np.arctan2(y, x))
+    planes = planes_of(wedge.reshape(90, FINENESS, 90, FINENESS).mean((1, 3), np.float32)[..., None])
+    everywhere, dots = np.ones((90, 90), np.float32), np.array([[45.0, 45.0]])
+    lesson = TrainingSample(
+        planes, everywhere, dots, np.array([20.0]), np.zeros(1, int), wedge.astype(np.uint16), everywhere
+    )
     plain = Augmentation(gain=0, offset=0, tint=0, noise=0)
     batch = batch_of([(lesson, np.array([41.0, 50.0]))], 64, plain, np.random.default_rng(seed))
-    for reach, inside in ((-2, True), (2, False)):
-        tips = batch.points + DIRECTIONS * (batch.rays.T + reach)
-        assert ((values_at(batch.planes[0, ..., 0], tips) > 0.5) == inside).all()
-    assert values_at(batch.surface[0], batch.points) > 0.3
+    inside, edge = batch.shapes[0, ..., 0], batch.shapes[0, ..., 1]
+    assert np.abs(batch.planes[0, ..., 2] - inside).sum() < 0.05 * inside.sum()
+    assert (edge[(inside > 0) & (inside < 1)] > 0).all() and not edge[ndimage.binary_erosion(inside == 1)].any()
+    votes = np.argwhere(inside > 0)[:, ::-1] + unet.OFFSET_UNIT * batch.shapes[0, inside > 0, 2:]
+    assert np.ptp(votes, axis=0).max() < 1e-3
+    assert values_at(batch.surface[0], votes[0]) > 0.85

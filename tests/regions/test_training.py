@@ -157,7 +157,7 @@ def test_the_stored_video_model_of_format_1_opens_whole():
 
 @pytest.mark.parametrize("images", [1, 3, 12])
 def test_held_out_dots_are_apart_from_those_learned(model, images):
-    pieces = [p for n in range(images) for p in pieces_of(n, example(scene(n)), model.preprocessor, ["object"])]
+    pieces = [p for n in range(images) for p in pieces_of(n, example(scene(n)), model.preprocessor)]
     learn, check = hold_out(pieces, video=False)
     learned, held = ({(p.example, *dot) for p in some for dot in p.taught.tolist()} for some in (learn, check))
     assert not learned & held

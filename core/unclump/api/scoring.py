@@ -30,7 +30,7 @@ def evaluate(
     Parameters
     ----------
     examples : sequence of Example
-        The truth. Where an example has outlines, they are scored in place of its dots.
+        The truth. Where all of an example's objects have outlines, they are scored in place of its dots.
     model : Model, Matcher or Detector
         What finds the objects.
     radius : float, optional
@@ -60,7 +60,8 @@ def evaluate(
         if example.dots.classes is not None or not len(dots):
             groups |= {name: (seen & (found.classes == k), true & (classes == k)) for k, name in enumerate(names)}
         reach = (radius or model.diameter_in(image) / 2) * model.relative_sizes(dots)
-        regions = None if example.outlines is None else (found.outlines.regions(), example.outlines)
+        whole = example.outlines if example.outlined.all() else None
+        regions = None if whole is None else (found.outlines.regions(), whole)
         for name, (some, theirs) in groups.items():
             scores[name] = scores.get(name, Score()) + (
                 score_outlines(regions[0][some], regions[1][theirs], frame, overlap)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Literal
 
 from unclump.engines.regions import training
@@ -13,13 +14,14 @@ from unclump.errors import UnclumpError
 from unclump.examples import Example
 from unclump.images.opening import ImageLike, open_image
 from unclump.images.reading import AS_STORED, Reading
-from unclump.io.stored.model import starting_model
+from unclump.io.stored.model import load_model, starting_model
 from unclump.progress import Progress, silent
 
 
 def train(
     examples: Sequence[Example],
     *,
+    start: Model | str | Path | None = None,
     diameter: float | None = None,
     surface: Literal["learned", "raw"] = "learned",
     camera: Camera | None = None,
@@ -31,12 +33,14 @@ def train(
     progress: Progress = silent,
     on_model: Callable[[Model], None] = lambda model: None,
 ) -> Model:
-    """Learn a model from dotted examples.
+    """Learn a model from dotted or outlined examples.
 
     Parameters
     ----------
     examples : sequence of Example
         From `load_examples`, or made from arrays.
+    start : Model or path, optional
+        Go on from this model, and keep what it knows, its classes and its camera. By default, the built-in one.
     diameter : float, optional
         A typical object's width, in the first image's pixels. By default it is measured at the dots.
     surface : {"learned", "raw"}
@@ -65,7 +69,10 @@ def train(
     """
     if surface not in ("learned", "raw"):
         raise UnclumpError(f"the surface must be learned or raw, not {surface}")
-    examples = [replace(example, image=open_image(example.image, reading)) for example in examples]
+    start = load_model(start) if isinstance(start, str | Path) else start or starting_model()
+    examples = [
+        replace(one, image=open_image(one.image, reading, default_reading=start.default_reading)) for one in examples
+    ]
     opened = [open_image(frame, reading, channel_axis=channel_axis) for frame in frames]
     options = training.TrainingOptions(diameter, surface, camera or Camera(), fully_dotted, seed, opened)
-    return training.train(examples, starting_model(), options, progress, on_model)
+    return training.train(examples, start, starting_model(), options, progress, on_model)

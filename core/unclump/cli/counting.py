@@ -16,12 +16,13 @@ from unclump.cli.options import (
     dots_options,
     images_options,
     model_options,
+    outlines_options,
     reading_options,
     results_options,
     scene_options,
 )
 from unclump.cli.output import batch_progress, describe, progress_bar, report
-from unclump.images.reading import Reading
+from unclump.images.reading import AS_STORED, Reading
 
 if TYPE_CHECKING:
     from unclump.engines.regions.model import Model
@@ -30,7 +31,9 @@ if TYPE_CHECKING:
 
 @click.command()
 @images_options
-@dots_options(required=True)
+@dots_options
+@outlines_options("A file of outlines, or a folder of them: of every object or, beside --dots, of a few.")
+@click.option("--from", "earlier", type=PATH, metavar="MODEL", help="Go on from this model, and keep what it knows.")
 @areas_options
 @click.option("--fully-dotted", is_flag=True, help="Train even if an image seems to be dotted only in part.")
 @click.option(
@@ -51,7 +54,9 @@ if TYPE_CHECKING:
 @click.option("-o", "--out", type=PATH, required=True, metavar="FILE", help="The model to write.")
 def train(
     images: tuple[Path, ...],
-    dots: Path,
+    dots: Path | None,
+    outlines: Path | None,
+    earlier: Path | None,
     areas: Path | None,
     fully_dotted: bool,
     diameter: float | None,
@@ -61,7 +66,7 @@ def train(
     out: Path,
     **scene: Any,
 ) -> None:
-    """Learn a model from dotted images.
+    """Learn a model from dotted or outlined images.
 
     IMAGES are image or video files, or folders of them. The dots may come from a spreadsheet, ImageJ, napari,
     QuPath, labelme, DotDotGoose or a mask. Ctrl+C stops early, and keeps the model so far unless that would
@@ -71,19 +76,25 @@ def train(
     Examples:
       unclump train a.tif b.tif --dots dots -o nuclei.unclump
       unclump train survey --dots dots --areas areas -o birds.unclump
+      unclump train more --outlines masks --from nuclei.unclump -o better.unclump
       unclump train frames --dots dots --video --roi path.png -o people.unclump
     """
     from unclump.api import training
     from unclump.io.annotations.examples import load_examples
-    from unclump.io.stored.model import check_model_path, save_model
+    from unclump.io.stored.model import check_model_path, load_model, save_model
 
     check_model_path(out)
-    examples = load_examples(images, dots, areas, reading=reading)
+    if not (truth := dots or outlines):
+        raise click.UsageError("give --dots, --outlines or both")
+    start = load_model(earlier) if earlier else None
+    usual = start.default_reading if start else AS_STORED
+    examples = load_examples(images, dots, areas, outlines=outlines, reading=reading, default_reading=usual)
     early: list[Model] = []
     try:
         with progress_bar() as progress:
             model = training.train(
                 examples,
+                start=start,
                 diameter=diameter,
                 surface=surface,
                 camera=camera_from(**scene),
@@ -98,10 +109,12 @@ def train(
             click.echo(f"Saved the model so far as {out}", err=True)
         raise
     save_model(model, out)
-    describe(model, measured=diameter is None)
-    if dots.is_file() and (unused := _without_dots(images, examples)):
+    describe(model, measured=diameter is None and not start)
+    if truth.is_file() and (unused := _without_dots(images, examples)):
         more = f" and {len(unused) - 1:,} more" * (len(unused) > 1)
-        click.echo(f"{dots} has no dots on {unused[0]}{more}, so nothing was learned there")
+        click.echo(
+            f"{truth} has no {'dots' if dots else 'outlines'} on {unused[0]}{more}, so nothing was learned there"
+        )
     click.echo(f"Saved {out}")
 
 

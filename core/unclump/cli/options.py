@@ -174,9 +174,13 @@ scene_options = together(
 )
 
 
-def dots_options(required: bool) -> Callable[[Any], Any]:
-    about = "A file of dots, or a folder with one for each image."
-    return click.option("--dots", type=PATH, required=required, metavar="PATH", help=about)
+dots_options = click.option(
+    "--dots", type=PATH, metavar="PATH", help="A file of dots, or a folder with one for each image."
+)
+
+
+def outlines_options(about: str) -> Callable[[Any], Any]:
+    return click.option("--outlines", type=PATH, metavar="PATH", help=about)
 
 
 def template_options(required: bool) -> Callable[[Any], Any]:

@@ -8,13 +8,13 @@ from typing import Any
 import click
 
 from unclump.cli.options import (
-    PATH,
     areas_options,
     camera_from,
     check_model_options,
     dots_options,
     images_options,
     model_options,
+    outlines_options,
     reading_options,
     scene_options,
     search_options,
@@ -27,10 +27,8 @@ from unclump.images.reading import AS_STORED, Reading
 
 @click.command()
 @images_options
-@dots_options(required=False)
-@click.option(
-    "--outlines", type=PATH, metavar="PATH", help="A file of true outlines, or a folder with one for each image."
-)
+@dots_options
+@outlines_options("A file of true outlines, or a folder with one for each image.")
 @areas_options
 @model_options
 @scene_options
@@ -91,6 +89,8 @@ def evaluate(
 
     if templates and any((model, bias, video, roi, perspective)):
         raise UnclumpError("give either --template, or a model and its options")
+    if bool(dots) == bool(outlines):
+        raise UnclumpError("give either dots or outlines")
     if not templates:
         check_model_options(model, diameter, bias)
     loaded, camera = load_model(model) if model else None, camera_from(video, roi, perspective)

@@ -93,6 +93,10 @@ class Detections:
         Whether a model found them and a template gave them their outlines.
     image_shape : tuple of int or None
         The image's height and width in pixels.
+    doubt : tuple of float or None
+        The shares of the count by which the truth may lie below it, and above it.
+    count_range : tuple of int or None
+        The least and the most objects that there are likely to be. Matches to a template have none.
     counts : dict of str to int
         The number of objects of each class.
     clump_sizes : numpy.ndarray
@@ -116,6 +120,7 @@ class Detections:
     unsized: np.ndarray | None = None
     completed: bool = False
     image_shape: tuple[int, int] | None = None
+    doubt: tuple[float, float] | None = None
 
     @classmethod
     def from_outlines(cls, outlines: Outlines, centres: np.ndarray | None = None) -> Detections:
@@ -194,6 +199,12 @@ class Detections:
             shown[lower] = shown[lower].difference(whole[upper])
         rings = (shapely.get_rings(shapely.get_parts(region)) for region in shown)
         return Outlines.from_rings([[shapely.get_coordinates(ring) for ring in own] for own in rings])
+
+    @property
+    def count_range(self) -> tuple[int, int] | None:
+        if self.doubt is None:
+            return None
+        return round(len(self) * (1 - self.doubt[0])), len(self) + round(max(len(self), 1) * self.doubt[1])
 
     @property
     def object_classes(self) -> list[str]:

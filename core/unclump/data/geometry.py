@@ -1,7 +1,6 @@
 """Plane geometry that everything shares.
 
-x runs right and y down, and an integer is a pixel's centre. An outline that is star-shaped about a point
-is a row of RAYS lengths, one for each of DIRECTIONS.
+x runs right and y down, and an integer is a pixel's centre.
 """
 
 from __future__ import annotations
@@ -17,9 +16,8 @@ if TYPE_CHECKING:
 
 CORNER = -0.5  # the shift from a program in which an integer is a pixel's top left corner
 ANY_ANGLE = (-180.0, 180.0)  # degrees
-RAYS = 24
-ANGLES = np.arange(RAYS) * (2 * np.pi / RAYS)
-DIRECTIONS = np.column_stack([np.cos(ANGLES), np.sin(ANGLES)])
+_ANGLES = np.arange(24) * (np.pi / 12)
+DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])  # the corners of a disc of radius 1
 Point = tuple[float, float]
 
 
@@ -94,28 +92,6 @@ def edge_at(rings: Iterable[ArrayLike], point: np.ndarray, reach: float) -> int 
     """The newest ring whose edge lies within reach."""
     near = [n for n, ring in enumerate(rings) if shapely.dwithin(shapely.LinearRing(ring), shapely.Point(point), reach)]
     return near[-1] if near else None
-
-
-def rays_within(labels: np.ndarray, centres: np.ndarray, longest: float) -> np.ndarray:
-    """For centre i, how far each ray runs over pixels labelled i + 1."""
-    step = 0.5
-    distances = np.arange(step / 2, longest, step)
-    points = centres[:, None, None] + DIRECTIONS[:, None] * distances[:, None]
-    on_plane = ((points > -0.5) & (points < np.array(labels.shape[::-1]) - 0.5)).all(-1)
-    own = on_plane & (values_at(labels, points) == np.arange(1, len(centres) + 1)[:, None, None])
-    return np.maximum(own.sum(2) * step, step)
-
-
-def rays_towards(rays: np.ndarray, angles: np.ndarray) -> np.ndarray:
-    """Each row of ray lengths, interpolated at other angles."""
-    position = angles * (RAYS / (2 * np.pi))
-    before, share = np.floor(position).astype(int), position % 1
-    return rays[:, before % RAYS] * (1 - share) + rays[:, (before + 1) % RAYS] * share
-
-
-def star_diameters(rays: np.ndarray) -> np.ndarray:
-    """The diameter of the disc with the same area as each star."""
-    return 2 * np.sqrt((rays**2).mean(1))
 
 
 def runs_around(flags: np.ndarray) -> list[np.ndarray]:

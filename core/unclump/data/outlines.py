@@ -125,9 +125,13 @@ class Outlines:
         """
         return np.array([region_of([to_complex(ring) for ring in self.rings(i)]) for i in range(len(self))], object)
 
+    def areas(self) -> np.ndarray:
+        """Each object's area in square pixels."""
+        return np.concatenate([shapely.area(block.polygons()) for block in self.blocks()])
+
     def diameters(self, pixel: tuple[float, float] = (1.0, 1.0)) -> np.ndarray:
         """Each object's equivalent diameter, in the unit in which a pixel is so wide and so high."""
-        return 2 * np.sqrt(shapely.area(self.polygons()).clip(0) * pixel[0] * pixel[1] / np.pi)
+        return 2 * np.sqrt(self.areas().clip(0) * pixel[0] * pixel[1] / np.pi)
 
     def boxes(self) -> np.ndarray:
         """The least x and y and the greatest x and y of each object."""

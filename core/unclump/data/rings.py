@@ -15,7 +15,7 @@ import shapely
 from unclump.data.geometry import Rect
 
 _SUBPIXEL = 4  # bits
-_EVEN_STEPS = np.array([0.7548776662, 0.5698402910])  # multiples of these fill a square evenly (Roberts' R2)
+EVEN_STEPS = np.array([0.7548776662, 0.5698402910])  # multiples of these fill a square evenly (Roberts' R2)
 
 
 def to_complex(points: np.ndarray) -> np.ndarray:
@@ -86,7 +86,7 @@ def spread_over(region: shapely.Geometry, count: int) -> np.ndarray:
     """A number of points, spread evenly inside a region."""
     low, high = np.reshape(region.bounds, (2, 2))
     tries = int(4 * count * min(np.prod(high - low) / region.area, 1000))
-    points = low + (high - low) * (np.arange(1, tries)[:, None] * _EVEN_STEPS % 1)
+    points = low + (high - low) * (np.arange(1, tries)[:, None] * EVEN_STEPS % 1)
     return to_complex(np.resize(points[shapely.contains_xy(region, points)], (count, 2)))
 
 

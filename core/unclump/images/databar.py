@@ -1,7 +1,7 @@
 """Finding the panel of text that an electron microscope or a trail camera draws along the bottom of its pictures.
 
 A panel starts at a level edge, under which a long row of one exact value cuts off a picture that has few such
-values. It is flat paper with many small marks of ink, and it ends at or near the bottom.
+values. It is flat paper with many small marks of ink in lines, and it ends at or near the bottom.
 """
 
 from __future__ import annotations
@@ -17,6 +17,8 @@ _LARGEST = 150_000_000  # pixels; no microscope draws on more
 _TALLEST, _LOWEST_END = 0.3, 0.08  # shares of the height: of the panel, and of the picture left under it
 _NARROWEST = 0.45  # of the width
 _LEAST_ROWS, _LEAST_MARKS = 8, 8
+_WORD, _IN_LINE = 2.5, 0.6  # letters' heights to a neighbour; and the share of the marks that have one
+_MOST_MARKS = 1000  # that are compared
 _MOST_TRIES = 20  # of the most level edges
 _SHARED = 0.3  # the most of the picture above an edge that has the edge's value
 _PAPER, _PAPER_OR_INK, _EXACT = 0.55, 0.85, 0.35  # the least shares of a panel; the last is of one value exactly
@@ -54,7 +56,19 @@ def _panel_from(grey: np.ndarray, top: int) -> Rect | None:
         return None
     marks = cv2.connectedComponentsWithStats(ink.view(np.uint8))[2][1:]
     letters = (marks[:, cv2.CC_STAT_HEIGHT] >= 4) & (marks[:, cv2.CC_STAT_WIDTH] < 2 * rows)
-    return Rect(left, top, right, top + rows) if letters.sum() >= _LEAST_MARKS else None
+    return Rect(left, top, right, top + rows) if _is_writing(marks[letters]) else None
+
+
+def _is_writing(marks: np.ndarray) -> bool:
+    """Most letters have a neighbour on their own line. Few objects on a clipped ground do."""
+    if len(marks) < _LEAST_MARKS:
+        return False
+    left, top, width, height = marks[:, :4].T.astype(np.int32)
+    near = slice(_MOST_MARKS)
+    level = (np.abs(top[near, None] + height[near, None] - (top + height)[near]) <= 1) & (
+        np.abs(left[near, None] - left[near]) < _WORD * np.maximum(height, width)[near, None]
+    )
+    return bool(np.mean(level.sum(1) > 1) > _IN_LINE)
 
 
 def _commonest(values: np.ndarray) -> float:

@@ -8,6 +8,7 @@ from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
+import shapely
 
 from unclump.data.geometry import Rect
 from unclump.data.units import PixelSize
@@ -55,6 +56,7 @@ class Image:
     reading: Reading = AS_STORED
     find_bar: Callable[[], Rect | None] | None = None
     unpicked: Image | None = None  # the same frame with every channel, if only some were chosen
+    counted: shapely.Geometry | None = None  # where objects will count, if not everywhere; the rest is to have no say
 
     def __post_init__(self) -> None:
         check_limits(self.name, self.width, self.height, self.channels, self.dtype)
@@ -169,6 +171,7 @@ class Image:
             source=None,
             find_bar=None,
             unpicked=None,
+            counted=None if rect.left or rect.top else self.counted,
             width=rect.width,
             height=rect.height,
             fetch=lambda part: self.fetch(part.seen_from(origin)),

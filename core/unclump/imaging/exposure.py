@@ -28,11 +28,13 @@ def _ends(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return ordered[:, skip], ordered[:, -1 - skip] - ordered[:, skip]
 
 
-def _noise(pixels: np.ndarray) -> np.ndarray:
+def noise_of(pixels: np.ndarray, counted: np.ndarray | None = None) -> np.ndarray:
     """Each channel's standard deviation of noise, from the quieter half of its finest detail."""
     step = 2 * (int(np.sqrt(pixels.shape[0] * pixels.shape[1] / _SAMPLE)) + 1)
     first, second = slice(0, -1, step), slice(1, None, step)
     detail = pixels[first, first] - pixels[first, second] - pixels[second, first] + pixels[second, second]
+    if counted is not None:
+        detail = detail[counted[first, first]][None]
     ordered = np.sort(np.abs(np.moveaxis(detail, 2, 0).reshape(pixels.shape[2], -1)))
     quiet = ordered[:, : ordered.shape[1] // 2 + 1]
     return quiet.sum(1) / (0.65 * max(1, quiet.shape[1]))
@@ -40,7 +42,7 @@ def _noise(pixels: np.ndarray) -> np.ndarray:
 
 def channel_gains(images: Sequence[np.ndarray]) -> np.ndarray:
     """Gains that keep a faint channel from being lost beside a bright one. They leave ordinary colour alone."""
-    spans = np.array([np.maximum(_ends(pixels)[1], _NOISE_SPAN * _noise(pixels)) for pixels in images]).max(0)
+    spans = np.array([np.maximum(_ends(pixels)[1], _NOISE_SPAN * noise_of(pixels)) for pixels in images]).max(0)
     return np.where(spans > 0, np.maximum(1, _FAINT_CHANNEL * spans.max() / np.maximum(spans, 1e-30)), 1)
 
 
@@ -54,7 +56,7 @@ def normalised(
     like = pixels if like is None else like
     low, spans = _ends(like)
     least = _LEVEL_SPAN if whole_numbers else 1e-4 * float(np.abs(low).max()) + 1e-30
-    span = max(float((np.maximum(spans, _NOISE_SPAN * _noise(like)) * gains).max()), least)
+    span = max(float((np.maximum(spans, _NOISE_SPAN * noise_of(like)) * gains).max()), least)
     scales = 2 * gains / span
     matrix = np.column_stack([np.diag(scales), -low * scales - 1])
     return compress_tails(np.atleast_3d(cv2.transform(pixels, matrix)))
@@ -89,12 +91,3 @@ def is_blank(levels: np.ndarray) -> bool:
         return False
     pixels = (fine := detail(1)) / fine.std()
     return bool(abs((pixels**3).mean()) < _SKEW and abs((pixels**4).mean() - 3) < _KURTOSIS)
-
-
-def noise_image(side: int, channels: int, rng: np.random.Generator) -> np.ndarray:
-    """A normalised empty image: faint noise, grey or coloured and more or less smooth, perhaps on uneven light."""
-    noise = rng.standard_normal((side, side, rng.choice([1, channels])), np.float32)
-    noise = np.atleast_3d(cv2.GaussianBlur(noise, (0, 0), rng.uniform(0.1, 1.2)))
-    noise += np.linspace(0, rng.choice([0, rng.uniform(0, 30)]), side, dtype=np.float32)[:, None, None]
-    levels = normalised(noise * np.float32(np.exp(rng.uniform(-1, 4))), np.ones(noise.shape[2]), whole_numbers=True)
-    return np.broadcast_to(levels, (side, side, channels)).copy()

@@ -6,13 +6,15 @@ from collections.abc import Callable
 
 import cv2
 import numpy as np
+import shapely
 
 from unclump.data.geometry import Rect
+from unclump.data.rings import EVEN_STEPS
 from unclump.images.image import Image
 from unclump.imaging.tiling import grid, strips
 from unclump.parallel import parallel_map
 
-_SAMPLE_STRIPS, _SAMPLE_ROWS = 48, 8
+_SAMPLE_SQUARES, _SAMPLE_SIDE = 96, 96
 _NARROWED_VALUES = 50_000_000  # with more, each strip is made shorter at once, to the nearest row
 _CHUNK_VALUES = 12_000_000  # that one core reads at once
 
@@ -37,6 +39,10 @@ def resize(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
     return per_four_channels(lambda some: cv2.resize(some, (width, height), interpolation=method), pixels)
 
 
+def resized_mask(mask: np.ndarray, width: int, height: int) -> np.ndarray:
+    return resize(mask[..., None].astype(np.float32), width, height)[..., 0] > 0.5
+
+
 def read_resized(image: Image, width: int, height: int) -> np.ndarray:
     """A whole image at another size, read strip by strip."""
     bands = strips(image.rect, image.channels)
@@ -49,14 +55,21 @@ def read_resized(image: Image, width: int, height: int) -> np.ndarray:
 
 
 def read_sample(image: Image, zoom: float) -> np.ndarray:
-    """Thin strips from top to bottom, at a zoom, which tell the exposure of an image that is too large to hold."""
-    rows, width = min(max(round(_SAMPLE_ROWS / zoom), 1), image.height), max(2, round(image.width * zoom))
+    """Squares from all over an image that is too large to hold, at a zoom and in a column, which tell its exposure."""
+    width, height = (min(max(round(_SAMPLE_SIDE / zoom), 1), side) for side in (image.width, image.height))
+    room = np.array([image.width - width, image.height - height])
 
-    def strip_at(top: int) -> np.ndarray:
-        return read_resized(image.cut(Rect(0, top, image.width, top + rows)), width, _SAMPLE_ROWS)
+    def square_at(corner: np.ndarray) -> np.ndarray:
+        left, top = corner.tolist()
+        return read_resized(image.cut(Rect(left, top, left + width, top + height)), _SAMPLE_SIDE, _SAMPLE_SIDE)
 
-    tops = np.linspace(0, image.height - rows, _SAMPLE_STRIPS).astype(int).tolist()
-    return np.concatenate(parallel_map(strip_at, tops))
+    corners = (np.arange(1, _SAMPLE_SQUARES + 1)[:, None] * EVEN_STEPS % 1 * room).astype(int)
+    if (
+        image.counted is not None
+        and (kept := shapely.contains_xy(image.counted, corners + np.array([width, height]) / 2)).any()
+    ):
+        corners = corners[kept]
+    return np.concatenate(parallel_map(square_at, corners[np.argsort(corners[:, 1])]))
 
 
 def read_zoomed(image: Image, rect: Rect, block: int, span: int) -> np.ndarray:
@@ -78,3 +91,15 @@ def read_zoomed(image: Image, rect: Rect, block: int, span: int) -> np.ndarray:
 
     parallel_map(fill, grid(rect, blocks // down * block, down * block))
     return out
+
+
+class Reducer:
+    """Reads one image whole at several sizes, each from the last one if that is at least twice as large."""
+
+    def __init__(self, image: Image) -> None:
+        self._image, self._last = image, np.zeros((0, 0, 0), np.float32)
+
+    def read(self, width: int, height: int) -> np.ndarray:
+        enough = 1.9 * width <= self._last.shape[1] <= self._image.width
+        self._last = resize(self._last, width, height) if enough else read_resized(self._image, width, height)
+        return self._last

@@ -31,7 +31,7 @@ def _missing_region(image: Image, found: Detections) -> shapely.Geometry | None:
             parts.append(shapely.transform(region_of_mask(opened[tile.inner.slices]), tile.core.corner.__add__))
     if not parts:
         return None
-    areas = shapely.area(found.outlines.polygons())
+    areas = found.outlines.areas()
     typical = float(np.median(areas)) if len(areas) else 0.0
     patches = shapely.get_parts(shapely.union_all(parts))
     if (missing := shapely.multipolygons(patches[shapely.area(patches) > typical])) is None or missing.is_empty:

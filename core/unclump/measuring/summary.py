@@ -33,7 +33,8 @@ def summary_of(objects: CountedObjects, sized: np.ndarray) -> Summary:
         summary |= {f"pixel_width_{unit}": float(across), f"pixel_height_{unit}": float(down)}
     numbers = [name for name, value in summary.items() if isinstance(value, float)]
     summary |= zip(numbers, rounded(np.array([summary[name] for name in numbers])).tolist(), strict=True)
-    return summary | {"model": found.source, "flag": found.flag}
+    low, high = found.count_range or (None, None)
+    return summary | {"model": found.source, "flag": found.flag, "range_low": low, "range_high": high}
 
 
 def percentiles(diameters: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -26,6 +26,11 @@ def stored_weights(path: Path) -> Weights:
         return {name: array.astype(np.float32) for name, array in stored.items()}
 
 
+def halved(weights: Weights) -> Weights:
+    """Rounded to half precision, which changes no result that matters and halves their file."""
+    return {name: array.astype(np.float16).astype(np.float32) for name, array in weights.items()}
+
+
 def with_biases(shapes: dict[str, tuple[int, ...]]) -> dict[str, tuple[int, ...]]:
     return shapes | {f"{name}_bias": shape[-1:] for name, shape in shapes.items()}
 

@@ -67,22 +67,32 @@ def process_frame(detector: Detector, task: FrameTask, progress: Progress = sile
     image = task.image(detector, progress)
     rules, review = task.rules_on(image), task.review
     if review:
-        detected = None if review.checked else detect_frame(detector, image, task.slot, progress)
+        detected = None if review.checked else detect_frame(detector, image, task.slot, progress, rules)
         measured = reviewed(detected, rules, review, image).measured
     else:
-        detected = detect_frame(detector, image, task.slot, progress)
+        detected = detect_frame(detector, image, task.slot, progress, rules)
         measured = measure_objects(detected.found, detected.field, rules, image)
     overlay = overlay_bytes(image, measured.found, ".jpg") if task.overlay else b""
     return ProcessedFrame(FrameResult.of(image, measured), overlay)
 
 
 def detect_frame(
-    detector: Detector, image: Image, slot: CacheSlot | None = None, progress: Progress = silent
+    detector: Detector,
+    image: Image,
+    slot: CacheSlot | None = None,
+    progress: Progress = silent,
+    rules: Rules | None = None,
 ) -> FrameDetections:
-    """The step that takes the time, and so is cached. Nothing is found where the image has no values."""
+    """The step that takes the time, and so is cached. Nothing is found where the image has no values.
+
+    The detector is told the areas of the `rules`, so that what lies outside them has no effect on the rest.
+    """
 
     def detect() -> FrameDetections:
-        found = found_in(image, detector.detect(image, progress))
+        counted = rules.region(image.scene.rect, None) if rules else None
+        found = found_in(
+            image, detector.detect(image if counted is None else replace(image, counted=counted), progress)
+        )
         view = field_of_view(image, found)
         found = found if view.missing is None else apply_rules(found, view, Rules())
         return FrameDetections(found, view, detector.diameter_in(image))

@@ -267,7 +267,9 @@ class Project:
     def search_key(self, file: int) -> str:
         """A key to all that the detections in a frame of the file depend on."""
         growths = [round(enlargement(side, self.pixel_size(file)), 6) for side in self.taught_at]
-        return cache_key(self.detector_key, self.info(file).sha256, growths)
+        limits = (self.files[file].limits, self.settings.limits) if self.uses_model else ()
+        areas = [(own.include, own.exclude) for own in limits if own.include or own.exclude]
+        return cache_key(self.detector_key, self.info(file).sha256, growths, areas)
 
     def statistics_key(self, file: int) -> str:
         """A key to all else that the file's counts and sizes depend on, but for each frame's review."""

@@ -138,7 +138,7 @@ def _task(project: Project, results: ProjectResults, name: str, frame_id: FrameI
 
 
 def _search(detector: Detector, task: FrameTask, progress: Progress) -> None:
-    detect_frame(detector, task.image(detector, progress), task.slot, progress)
+    detect_frame(detector, task.image(detector, progress), task.slot, progress, task.rules)
 
 
 def _settings(project: Project) -> dict[str, Any]:

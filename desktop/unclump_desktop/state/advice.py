@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from unclump.display import LEAST_CHECKED
 from unclump.errors import MarksOutdated
 from unclump.project.results import RunState
 from unclump_desktop.state.notices import Notice
@@ -117,14 +118,15 @@ def model_summary(session: Session) -> str:
         return "Nothing yet. It learns from the dots in boxes that are done."
     model = project.active_model.model
     source = f"From {counted(model.dots, 'dot')}" + " in an imported model" * (not project.training_key)
-    if not ((test := model.held_out) and test.true):
+    if not (test := model.held_out) or test.true < LEAST_CHECKED:
         return f"{source}: too few to test it on."
     error = test.found / test.true - 1
     verdict = "right" if abs(error) < 0.005 else f"{abs(error):.0%} too {'high' if error > 0 else 'low'}"
     return (
         f"{source}. Tested on {test.true:,} that it had not learned from, it missed {test.true - test.matched:,} and "
         f"found {test.found - test.matched:,} extra. "
-    ) + (f"Its count was {verdict}." if test.true >= _FEW_DOTS else "More dots would make a surer test.")
+        f"Its count was {verdict}. That holds for images like the dotted ones."
+    )
 
 
 def _dotting(session: Session) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 
 from unclump.data.geometry import Rect, values_at
 from unclump.engines.regions.ssvm import SvmSample
-from unclump.engines.regions.tree import Pool
+from unclump.engines.regions.tree import Pool, accumulated
 
 _KNOWN = 0.75  # the share of a region that must be fully dotted for it to teach
 
@@ -19,10 +19,11 @@ class RegionObjects:
     """The objects in some chosen regions, in working pixels, region by region."""
 
     centres: np.ndarray
-    rays: np.ndarray
     classes: np.ndarray
     support: np.ndarray  # how much of an object the surface shows at each, from 0 to 1
     odds: np.ndarray  # the log odds that the count is right around each, by the surface alone
+    rings: Callable[[], np.ndarray]  # works out their outlines, (objects, corners, 2)
+    shapes: Callable[[], np.ndarray] | None = None  # works out the shape maps that go with a learned surface
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,14 @@ class RegionCandidates:
     features: np.ndarray  # (regions, features) float32
     middles: np.ndarray  # of the regions, in the view's pixels
     objects_in: Callable[[np.ndarray], RegionObjects]  # of a labelling
+    masses: np.ndarray | None = None  # of the regions, in objects, on a surface that has mass
+
+    def mass_left(self, labels: np.ndarray, among: np.ndarray) -> float:
+        """What a labelling leaves of the mass of the largest regions, `among` these."""
+        if self.masses is None:
+            return 0.0
+        taken = accumulated(self.pool.parent, labels[:, None].astype(float))[:, 0]
+        return float(np.maximum(self.masses - taken, 0)[among & (self.pool.parent < 0)].sum())
 
     def centred_in(self, rect: Rect) -> np.ndarray:
         """Which regions have their middle in a rectangle of the view. The margin counts as the view's border."""

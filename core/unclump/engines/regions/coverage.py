@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from unclump.data.geometry import star_diameters, values_at
-from unclump.engines.regions.detection import TileObjects
+from unclump.data.geometry import values_at
+from unclump.engines.regions.checking import Guesses
 from unclump.engines.regions.pieces import Piece
 from unclump.evaluation import match
 
-_CLEAR = 0.6  # the share of a whole bump from which the starting model plainly sees an object
+_CLEAR = 0.6  # the chance from which the starting model plainly sees an object
 _LEAST_SEEN = 0.4  # the share of the dots that it must plainly see, for its opinion to count
 _PAIRED, _BESIDE = 0.6, 0.9  # diameters from a dot within which a guess is its object, or a part of that
 _ALIKE = 0.8  # the share of the dotted objects that the chosen distance takes in
@@ -19,8 +19,8 @@ _LEAST_MISSING = 10  # fewer may just be its mistakes
 _MISSING_SHARE = 0.55  # of an image's dots
 
 
-def undotted(pieces: Sequence[Piece], guesses: Sequence[TileObjects], diameter: float) -> dict[int, int]:
-    """For each example that is plainly dotted only in part, about how many objects have no dot.
+def undotted(guesses: Sequence[Guesses], diameter: float) -> dict[int, int]:
+    """For each example that is plainly dotted only in part or not at all, about how many objects have no dot.
 
     `guesses` are what the starting model finds in each piece. An undotted guess counts only if it looks
     like the dotted ones, so that a user may dot one kind of object and leave another.
@@ -28,13 +28,14 @@ def undotted(pieces: Sequence[Piece], guesses: Sequence[TileObjects], diameter: 
     from scipy.spatial import KDTree
 
     looks, dotted, examples = [], [], []
+    pieces = [found.piece for found in guesses]
     for piece, found in zip(pieces, guesses, strict=True):
-        clear = (found.support > _CLEAR) & piece.teaches(found.centres)
+        clear = (found.chances > _CLEAR) & piece.teaches(found.centres)
         # A guess just beside a dot is more likely a second part of that object than another one.
         paired = match(piece.dots, found.centres, _PAIRED * diameter) >= 0
         clear &= paired | (KDTree(piece.dots).query(found.centres)[0] > _BESIDE * diameter)
         centres = found.centres[clear]
-        looks.append(_looks(piece, centres, star_diameters(found.rays[clear])))
+        looks.append(_looks(piece, centres, found.diameters[clear]))
         dotted.append(paired[clear])
         examples.append(np.full(len(centres), piece.example))
     look, has_dot, example = map(np.concatenate, (looks, dotted, examples))
@@ -50,7 +51,7 @@ def undotted(pieces: Sequence[Piece], guesses: Sequence[TileObjects], diameter: 
     undotted_in = np.bincount(example[~has_dot], minlength=len(dots))
     missing = np.minimum(np.bincount(example[~has_dot], alike, len(dots)) / _ALIKE, undotted_in)
     least = _LEAST_MISSING + 2 * np.log2(len(dots))  # among many images, one will have some by chance
-    partial = (dots > 0) & (missing >= np.maximum(least, _MISSING_SHARE * dots))
+    partial = missing >= np.maximum(least, _MISSING_SHARE * dots)
     return {int(number): int(missing[number]) for number in np.flatnonzero(partial)}
 
 

@@ -8,26 +8,28 @@ from functools import partial
 
 import numpy as np
 
-from unclump.data.geometry import Rect, values_at
+from unclump.data.geometry import Rect
 from unclump.engines.regions import ssvm
 from unclump.engines.regions.candidates import RegionCandidates
-from unclump.engines.regions.detection import choose
-from unclump.engines.regions.learned import LearnedSurface, fit_tuples, planes
+from unclump.engines.regions.checking import guesses_in, score_of
+from unclump.engines.regions.learned import LearnedSurface, fit_tuples
 from unclump.engines.regions.model import Model
-from unclump.engines.regions.network import unet
-from unclump.engines.regions.network.crops import TrainingSample
+from unclump.engines.regions.network.crops import SEEN, TrainingSample
+from unclump.engines.regions.network.network import Network
 from unclump.engines.regions.network.tuning import Tuner, augmentation_for, schedule_for
-from unclump.engines.regions.pieces import Piece, hold_out
+from unclump.engines.regions.pieces import Piece, hold_out, without
 from unclump.engines.regions.raw import RawSurface
+from unclump.engines.regions.shapes import DottedShapes, sample_of
 from unclump.errors import UnclumpError
-from unclump.evaluation import Score, match, total
-from unclump.nn.trunk import Weights
+from unclump.evaluation import Score
 from unclump.parallel import parallel_map
 from unclump.progress import Progress, each, part
 
 PAPER = ssvm.SvmSettings(cost=0.04, passes=30, rounds=4, sharing=20, detail=0.5)
 _ADAPTING = ssvm.SvmSettings(cost=0.05, passes=8, penalty="unscaled", rounds=1)
 _FEW_DOTS, _PILES = 1500, 100  # with fewer dots, the SVM also learns from so many piled crops
+_GUESSED = 0.3  # how far the outliner's own outlines are trusted, against the user's
+_MARKED = 0.4
 _HELD_OUT_SAY = 0.6  # in the raw surface's bias
 _FIRST, _SECOND = 0.15, 0.6  # the shares of the network's steps after which a model is handed out
 _EARLY_DOTS, _FINAL_DOTS = 600, 6000  # enough to fit the SVM of a model on the way, and of the last
@@ -38,7 +40,9 @@ class TrainingRun:
     """What both ways are given."""
 
     model: Model  # the built-in one, already looking at the user's images
-    pieces: list[Piece]
+    pieces: list[Piece]  # at the working scale
+    others: list[Piece]  # at the other octaves
+    shapes: list[DottedShapes]
     rng: np.random.Generator
     progress: Progress
     hand_out: Callable[[Model], None]
@@ -47,50 +51,45 @@ class TrainingRun:
         return part(self.progress, "", start, end)
 
 
-def fit_learned(run: TrainingRun, rays: Sequence[np.ndarray]) -> Model:
-    """Tune the network without the held-out dots, check it on them, and finish on all.
-
-    `rays` are the starting network's outlines at each piece's dots. It goes on being asked for them, so
-    that it does not forget how to draw.
-    """
+def fit_learned(run: TrainingRun, starting_f1: float, earlier_dots: int) -> Model:
+    """Tune the finder without the held-out dots, check it on them, and finish on all."""
     model, upright = run.model, run.model.preprocessor.camera.video
     assert isinstance(model.surface, LearnedSurface)
-    inputs = {piece.view: (planes(piece.view), lengths) for piece, lengths in zip(run.pieces, rays, strict=True)}
-    architecture = model.surface.architecture.widened(inputs[run.pieces[0].view][0].shape[2], len(model.class_names))
+    outliner, outlined = model.surface.outliner, any(shapes.drawn.any() for shapes in run.shapes)
+    everything = [sample_of(piece, run.shapes[piece.example], _GUESSED) for piece in run.pieces + run.others]
+    samples = dict(zip((piece.view for piece in run.pieces + run.others), everything, strict=True))
 
-    def samples_of(pieces: list[Piece]) -> list[TrainingSample]:
-        return [
-            TrainingSample(inputs[p.view][0], p.answered.astype(np.float32), p.dots, inputs[p.view][1], p.classes)
-            for p in pieces
-        ]
+    def narrowed(piece: Piece) -> TrainingSample:
+        known, sample = piece.answered.astype(np.float32), samples[piece.view]
+        return replace(sample, known=known, trust=sample.trust * known)
 
     def adapted(
-        weights: Weights, pieces: list[Piece], enough: int, progress: Progress, piles: Sequence[TrainingSample] = ()
+        finder: Network, pieces: list[Piece], enough: int, progress: Progress, piles: Sequence[TrainingSample] = ()
     ) -> Model:
-        surface = LearnedSurface(architecture, weights)
-        some = _with_about(enough, pieces, run.rng)
-        samples = parallel_map(lambda piece: _sample(piece, surface.survey(piece.view)), some, "", progress)
-        tuples = fit_tuples(
-            samples + parallel_map(partial(_crop_sample, surface), piles), _ADAPTING, run.rng, model.tuples
-        )
-        return replace(model, surface=surface, tuples=tuples, bias=ssvm.counting_bias(samples, tuples, model.bias))
+        surface = LearnedSurface(finder, finder if outlined else outliner)
+
+        def taught(piece: Piece) -> ssvm.SvmSample:
+            seen = np.interp(samples[piece.view].sizes, *SEEN) > 0.5
+            return surface.survey(piece.view).sample(piece.dots[seen], piece.known, piece.core)
+
+        own = parallel_map(taught, _with_about(enough, pieces, run.rng), "", progress)
+        tuples = fit_tuples(own + parallel_map(partial(_crop_sample, surface), piles), _ADAPTING, run.rng, model.tuples)
+        return replace(model, surface=surface, tuples=tuples, bias=ssvm.counting_bias(own, tuples, model.bias))
 
     learn, check = hold_out(run.pieces, upright)
-    everything = samples_of(run.pieces)
-    start = unet.widened(model.surface.weights, architecture)
-    untrained = _scored(model, _with_about(_EARLY_DOTS, run.pieces, run.rng))
+    learning = [narrowed(piece) for piece in learn + [without(piece, check) for piece in run.others]]
+    start = model.surface.finder.widened(everything[0].planes.shape[2], len(model.class_names))
     pixels = sum(int(piece.answered.sum()) for piece in run.pieces)
-    schedule = schedule_for(model.dots, pixels, len(model.class_names), untrained.f1)
-    tuner = Tuner(architecture, start, schedule, augmentation_for(everything, upright), run.rng)
+    schedule = schedule_for(model.dots - earlier_dots, pixels, len(model.class_names), starting_f1)
+    tuner = Tuner(start, schedule, replace(augmentation_for(everything, upright), marked=_MARKED * outlined), run.rng)
     for begin, end in ((0.0, _FIRST), (_FIRST, _SECOND)):
-        weights = tuner.advance(samples_of(learn), end, run.stage(begin, end))
-        early = adapted(weights, learn, _EARLY_DOTS, run.stage(end, end))
-        held_out = _scored(early, check) if check else None
+        early = adapted(tuner.advance(learning, end, run.stage(begin, end)), learn, _EARLY_DOTS, run.stage(end, end))
+        held_out = _checked(early, check, run.others)
         run.hand_out(replace(early, held_out=held_out))
-    weights = tuner.advance(everything, 1.0, run.stage(_SECOND, 0.97))
+    finder = tuner.advance(everything, 1.0, run.stage(_SECOND, 0.97))
     # The network knows the clumps of a small set by heart, so they would teach the SVM nothing about doubt.
     piles = tuner.piles(everything, _PILES if model.dots < _FEW_DOTS else 0)
-    return replace(adapted(weights, run.pieces, _FINAL_DOTS, run.stage(0.97, 1.0), piles), held_out=held_out)
+    return replace(adapted(finder, run.pieces, _FINAL_DOTS, run.stage(0.97, 1.0), piles), held_out=held_out)
 
 
 def fit_raw(run: TrainingRun, learning: ssvm.SvmSettings) -> Model:
@@ -110,7 +109,7 @@ def fit_raw(run: TrainingRun, learning: ssvm.SvmSettings) -> Model:
 
     learn, check = hold_out(pieces, preprocessor.camera.video)
     early = fitted(learn, run.stage(0.1, 0.5))
-    held_out = _scored(early, check) if check else None
+    held_out = _checked(early, check)
     run.hand_out(replace(early, held_out=held_out))
     final = fitted(pieces, run.stage(0.5, 1.0))
     # This SVM is surer of the regions that it learned from than of new ones, so the held-out dots have a say.
@@ -131,19 +130,9 @@ def _sample(piece: Piece, survey: RegionCandidates) -> ssvm.SvmSample:
 def _crop_sample(surface: LearnedSurface, crop: TrainingSample) -> ssvm.SvmSample:
     """Objects that the crop's edge cuts are left out."""
     whole = Rect(0, 0, *crop.known.shape)
-    survey = surface.read(*surface.run(crop.planes))
+    survey = surface.survey_planes(crop.planes)
     return survey.sample(crop.dots[whole.holds(crop.dots)], crop.known > 0, whole.grown(-8))
 
 
-def _scored(model: Model, pieces: list[Piece]) -> Score:
-    """The model's score on the known parts of some pieces. A pair across the edge goes where its dot is."""
-
-    def scored(piece: Piece) -> Score:
-        found, sizes = choose(model, model.surface.survey(piece.view), piece.view.rect).centres, piece.view.sizes
-        radius = model.preprocessor.working_diameter / 2 * (1 if sizes is None else values_at(sizes, piece.dots))
-        partners, taught = match(found, piece.dots, radius), piece.teaches(piece.dots)
-        matched, true = int((partners[taught] >= 0).sum()), int(taught.sum())
-        count = matched + int(piece.teaches(np.delete(found, partners[partners >= 0], 0)).sum())
-        return Score(1, count, true, matched, abs(count - true))
-
-    return total(parallel_map(scored, pieces))
+def _checked(model: Model, pieces: list[Piece], others: Sequence[Piece] = ()) -> Score | None:
+    return score_of(guesses_in(model, pieces, others), model.preprocessor.working_diameter) if pieces else None

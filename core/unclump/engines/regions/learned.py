@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import cv2
 import numpy as np
@@ -12,17 +13,14 @@ from unclump.compiled import kernel
 from unclump.data.geometry import values_at
 from unclump.engines.regions import ssvm
 from unclump.engines.regions.candidates import RegionCandidates, RegionObjects, soft_bins
-from unclump.engines.regions.network import unet
-from unclump.engines.regions.network.architecture import Architecture
-from unclump.engines.regions.network.crops import EDGE, bumps, planes_of
+from unclump.engines.regions.growing import grown_rings
+from unclump.engines.regions.network.network import MARGIN, Network
+from unclump.engines.regions.network.planes import BUMP_MASS, INSIDE, SIGMA, bumps, planes_of
 from unclump.engines.regions.preprocessing import ScaledImage
 from unclump.engines.regions.split import split
 from unclump.engines.regions.tree import Pool, Thinning, accumulated, holders, stable_regions
-from unclump.nn import trunk
-from unclump.nn.layers import padded_side
-from unclump.nn.trunk import Weights
+from unclump.imaging.flattening import flattened
 
-MARGIN = 4  # the surface runs this far past the image, so that a bump on the border keeps its mass
 _FOOT = 0.004  # lower heights belong to no bump
 _FLOOR = 0.04  # the lowest threshold: bumps that meet only below it are never one tuple
 _LEVELS_TO_DOUBLE = 10  # thresholds rise by ratio, so that faint bumps have as many as clear ones
@@ -37,7 +35,7 @@ _ODDS = (4.2, 26.0, 20.0)  # of a perfect fit; less, for misplaced mass and for 
 
 
 def planes(view: ScaledImage) -> np.ndarray:
-    """The network's input. For a fixed camera, the change from the background takes the place of colour."""
+    """The network's planes. For a fixed camera, the change from the background takes the place of colour."""
     extras = [] if view.sizes is None else [np.log(view.sizes)]
     if view.change is None:
         return planes_of(view.colours, *extras)
@@ -46,54 +44,50 @@ def planes(view: ScaledImage) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class LearnedSurface:
-    """A network that gives one bump for each object."""
+    """One network gives a bump for each object. Another, or the same, is then told the centres and outlines them.
 
-    architecture: Architecture
-    weights: Weights
+    Dots tune only the first, so nothing that they teach, such as a second class, can bend an outline.
+    """
+
+    finder: Network
+    outliner: Network
 
     @property
     def feature_count(self) -> int:
         nothing = np.zeros(0, np.int32)
         return _features(Pool(nothing, nothing, nothing), np.zeros((0, 7))).shape[1]
 
-    def run(self, given: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The surface, with its margin, and the network's features."""
-        height, width = (side + 2 * MARGIN for side in given.shape[:2])
-        padded_sides = (padded_side(self.architecture.layers, side) for side in (height, width))
-        padded = np.zeros((1, *padded_sides, min(given.shape[2], self.architecture.planes)), np.float32)
-        padded[0, MARGIN : height - MARGIN, MARGIN : width - MARGIN] = given[..., : padded.shape[3]]
-        features = trunk.run(self.architecture.layers, self.weights, padded)
-        heights = unet.surface_of(self.weights, features)[0, EDGE : height - EDGE, EDGE : width - EDGE]
-        return np.pad(heights, EDGE), features
-
-    def describe(self, features: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The rays and the class probabilities at points of the view."""
-        return unet.describe(self.weights, unet.features_at(features, points + MARGIN))
-
     def survey(self, view: ScaledImage) -> RegionCandidates:
-        return self.read(*self.run(planes(view)))
+        return self.survey_planes(planes(view), view.in_raw_light)
 
-    def read(self, heights: np.ndarray, features: np.ndarray) -> RegionCandidates:
-        """The candidate regions of a surface. Each takes in the slopes that rise to it, so as to hold whole bumps."""
+    def outline(self, given: np.ndarray, centres: np.ndarray, raw_light: bool = False) -> np.ndarray:
+        """The rings of the objects at these centres. Planes that are in `raw_light` are flattened for it."""
+        if raw_light:
+            given = planes_of(flattened(np.ascontiguousarray(given[..., :INSIDE]), whole_numbers=False)[0])
+        return grown_rings(self.outliner.run(given, centres).shapes(), centres)
+
+    def survey_planes(self, given: np.ndarray, raw_light: bool = False) -> RegionCandidates:
+        """The candidate regions of the surface. Each takes in the slopes that rise to it, so as to hold whole bumps."""
+        seen = self.finder.run(given)
+        heights = seen.surface()
         smooth = cv2.GaussianBlur(heights, (5, 5), _SMOOTH)
         levels = np.clip(np.log2(smooth / _FLOOR + 1e-9) * _LEVELS_TO_DOUBLE + 1, 0, 255).astype(np.uint8)
         pool = stable_regions(levels, _THINNING)
         owner, moments = _catchments(smooth, heights, pool.owner, len(pool))
         moments = accumulated(pool.parent, moments)
-        mass = moments[:, 0] / unet.BUMP_MASS
+        mass = moments[:, 0] / BUMP_MASS
         keep = (mass > _MASSES[0]) & (mass < _MASSES[1])
         pool, moments = Pool(pool.parent, pool.level, owner).only(keep), moments[keep]
 
         def objects_in(labels: np.ndarray) -> RegionObjects:
             region = holders(pool.parent, labels > 0)[pool.owner]
-            centres, _, masses = split(region, labels[labels > 0], heights, 1.0)
-            rays, chances = self.describe(features, centres - MARGIN)
-            support = np.minimum(masses / unet.BUMP_MASS, 1)
-            return RegionObjects(centres - MARGIN, rays, chances.argmax(1), support, _odds(heights, centres))
+            placed, _, masses = split(region, labels[labels > 0], heights, 1.0)
+            centres, support = placed - MARGIN, np.minimum(masses / BUMP_MASS, 1)
+            rings = partial(self.outline, given, centres, raw_light)
+            return RegionObjects(centres, seen.classes(centres), support, _odds(heights, placed), rings, seen.shapes)
 
-        return RegionCandidates(
-            heights, MARGIN, pool, _features(pool, moments), moments[:, 1:3] / moments[:, :1] - MARGIN, objects_in
-        )
+        middles = moments[:, 1:3] / moments[:, :1] - MARGIN
+        return RegionCandidates(heights, MARGIN, pool, _features(pool, moments), middles, objects_in, mass[keep])
 
 
 def fit_tuples(
@@ -114,16 +108,16 @@ def fit_tuples(
 
 def _odds(heights: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """The log odds that the count is right around each centre: high where the bumps explain the surface."""
-    rest = heights[::2, ::2] - bumps(centres, heights.shape[1], heights.shape[0], step=2)
+    rest = (heights - bumps(centres, *heights.shape[::-1]))[::2, ::2]
     misplaced, left = (values_at(cv2.GaussianBlur(p, (0, 0), _AROUND / 2), centres / 2) for p in (np.abs(rest), rest))
     return _ODDS[0] - _ODDS[1] * misplaced - _ODDS[2] * np.abs(left)
 
 
 def _features(pool: Pool, moments: np.ndarray) -> np.ndarray:
-    mass = moments[:, 0] / unet.BUMP_MASS
+    mass = moments[:, 0] / BUMP_MASS
     x, y, xx, xy, yy, height = (moments[:, 1:] / moments[:, :1]).T
     xx, xy, yy = xx - x * x, xy - x * y, yy - y * y
-    length = np.sqrt((xx + yy + np.hypot(xx - yy, 2 * xy)) / 2) / unet.SIGMA
+    length = np.sqrt((xx + yy + np.hypot(xx - yy, 2 * xy)) / 2) / SIGMA
     leaves = pool.leaf_counts()
     joins = np.zeros(len(pool) + 1)
     np.maximum.at(joins, pool.parent, 1)

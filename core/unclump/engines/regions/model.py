@@ -14,7 +14,6 @@ from unclump.digests import cache_key
 from unclump.engines.base import Detector, found_in
 from unclump.engines.regions.camera import Camera
 from unclump.engines.regions.detection import find_objects
-from unclump.engines.regions.learned import LearnedSurface
 from unclump.engines.regions.parameters import ModelParameters
 from unclump.engines.regions.preprocessing import Preprocessor
 from unclump.engines.regions.stages import RegionStages
@@ -72,11 +71,11 @@ class Model(ModelParameters, Detector):
         perspective = own.perspective if camera.perspective is None else camera.perspective
         return replace(self, preprocessor=replace(self.preprocessor, camera=Camera(own.video, roi, perspective)))
 
-    def aimed_at(self, images: Sequence[Image], diameter: float, camera: Camera) -> Model:
+    def aimed_at(self, images: Sequence[Image], diameter: float, camera: Camera, flatten: bool = True) -> Model:
         """The built-in model, for objects of this size in images like these."""
-        assert isinstance(self.surface, LearnedSurface)
-        sizes = self.surface.architecture.working_diameters
-        return replace(self, preprocessor=Preprocessor.fitted(images, diameter, camera, sizes))
+        sizes = self.learned.finder.architecture.working_diameters
+        preprocessor = Preprocessor.fitted(images, diameter, camera, sizes, flatten)
+        return replace(self, preprocessor=preprocessor, referee=self.referee if preprocessor.has_octaves else None)
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,8 +17,6 @@ from unclump.engines.regions.preprocessing import ScaledImage, spread
 from unclump.imaging.exposure import is_blank
 from unclump.imaging.resampling import per_four_channels
 
-UNLIKE = "unlike the images that the model learned from"
-BLANK = "blank: nothing in it stands out from the noise"
 _SCALES, _OBJECTS_SCALE = 4, 2  # halvings of the working image
 _LEEWAY = (0.9, 0.35, 0.7, 0.75)  # of those four; at these, hardly any image of a model's own kind is flagged
 _MOST_LOOKS = 256
@@ -49,16 +47,19 @@ def look_of(view: ScaledImage) -> np.ndarray:
     return np.concatenate([part / leeway for part, leeway in zip(parts, _LEEWAY, strict=True)], dtype=np.float32)
 
 
-def looks_of(views: Iterable[ScaledImage]) -> np.ndarray | None:
-    """What a model keeps of the tiles that it learns from."""
-    looks = [look_of(view) for view in spread(list(views), _MOST_LOOKS) if not is_blank(view.colours)]
+def looks_of(views: Iterable[ScaledImage], known: np.ndarray | None = None) -> np.ndarray | None:
+    """What a model keeps of the tiles that it learns from, after the looks that it has `known` before."""
+    shown = (
+        view
+        for view in spread(list(views), _MOST_LOOKS)
+        if not (view.lighting.blank if view.lighting else is_blank(view.colours))
+    )
+    looks = [*(() if known is None else known), *map(look_of, shown)]
     return np.array(looks) if looks else None
 
 
-def flag_for(tiles: Sequence[ScaledImage], known: np.ndarray | None) -> str:
-    """For an image with these tiles that are not blank. It is unlike if none of its larger ones is like."""
+def is_familiar(tiles: Sequence[ScaledImage], known: np.ndarray | None) -> bool:
+    """Whether any of an image's larger tiles looks like one that the model learned from."""
     largest = max(tile.colours.size for tile in tiles)
     looks = (look_of(tile) for tile in tiles if 2 * tile.colours.size >= largest)
-    if known is None or any(np.linalg.norm(known - look, axis=1).min() <= 1 for look in looks):
-        return ""
-    return UNLIKE
+    return known is None or any(np.linalg.norm(known - look, axis=1).min() <= 1 for look in looks)

@@ -9,8 +9,10 @@ import numpy as np
 from unclump.engines.regions.learned import LearnedSurface
 from unclump.engines.regions.preprocessing import Preprocessor
 from unclump.engines.regions.raw import RawSurface
+from unclump.engines.regions.signal import Signal
 from unclump.evaluation import Score
 from unclump.images.reading import AS_STORED, Reading
+from unclump.nn.trunk import Weights
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,6 +29,8 @@ class ModelParameters:
     seed: int = 0
     default_reading: Reading = AS_STORED  # the channels and the plane or projection that it learned from
     looks: np.ndarray | None = None  # a row for each tile that it learned from
+    referee: Weights | None = None  # chooses among the octaves; a model without one looks at one scale
+    signal: Signal | None = None
 
     @property
     def trained(self) -> bool:
@@ -35,6 +39,12 @@ class ModelParameters:
     @property
     def diameter(self) -> float:
         return self.preprocessor.diameter
+
+    @property
+    def learned(self) -> LearnedSurface:
+        """The surface, of a model that is known to have networks."""
+        assert isinstance(self.surface, LearnedSurface)
+        return self.surface
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         """The score of each region for each tuple size."""

@@ -9,13 +9,23 @@ from typing import TypeVar
 import numpy as np
 
 from unclump.data.geometry import Rect
+from unclump.data.rings import mask_of, plain_rings, to_complex
 from unclump.data.units import enlargement, side_of
 from unclump.engines.regions.camera import Camera
 from unclump.errors import PixelSizeNeeded, TooManyChannels, UnclumpError
 from unclump.images.image import Image
 from unclump.images.source import MAX_PIXELS
 from unclump.imaging.exposure import channel_gains, normalised
-from unclump.imaging.resampling import read_resized, read_sample, read_zoomed, rescale_points, resize
+from unclump.imaging.flattening import Lighting, flattened
+from unclump.imaging.resampling import (
+    Reducer,
+    read_resized,
+    read_sample,
+    read_zoomed,
+    rescale_points,
+    resize,
+    resized_mask,
+)
 from unclump.imaging.tiling import even_grid, grid, with_halo
 
 T = TypeVar("T")
@@ -27,6 +37,8 @@ _ALIGNMENT = 8  # tiles start on the cells of the network's coarsest level
 _WIDE_TILE = 864  # for counting; the most whose layers the system does not take back after each use
 BACKGROUND_FRAMES, LEAST_FRAMES = 41, 3  # whose median is a fixed camera's background
 _GAIN_IMAGES = 8  # enough to tell a faint channel
+_COARSEST, _LEAST_SIDE = 3, 24  # the last octave; and the working pixels that an image must have in one, each way
+_MOST_ZOOM = 2.3  # of the finer octave: more would only enlarge noise
 _TINT = 4  # of 255 levels
 
 
@@ -39,10 +51,17 @@ class ScaledImage:
     sizes: np.ndarray | None  # (height, width): an object's size there, over the typical one
     scale: np.ndarray  # working pixels to one of the image's, in x and y
     corner: np.ndarray  # where this rectangle starts, in working pixels
+    lighting: Lighting | None = None  # of the whole image, if it was flattened
+    octave: int = 0  # how often the working scale was halved for it
 
     @property
     def rect(self) -> Rect:
         return Rect(0, 0, self.colours.shape[1], self.colours.shape[0])
+
+    @property
+    def in_raw_light(self) -> bool:
+        """Whether neither flattening nor a fixed camera's background takes the light out of it."""
+        return self.lighting is None and self.change is None
 
     @property
     def place(self) -> Rect:
@@ -52,7 +71,9 @@ class ScaledImage:
 
     def cut(self, rect: Rect) -> ScaledImage:
         change, sizes = (None if plane is None else plane[rect.slices] for plane in (self.change, self.sizes))
-        return ScaledImage(self.colours[rect.slices], change, sizes, self.scale, self.corner + rect.corner)
+        return replace(
+            self, colours=self.colours[rect.slices], change=change, sizes=sizes, corner=self.corner + rect.corner
+        )
 
     def tiles(self, within: Rect, wide: bool = True) -> Iterator[tuple[ScaledImage, Rect]]:
         """Overlapping pieces, each with the rectangle of it that it answers for. Training takes narrow ones."""
@@ -67,7 +88,7 @@ class ScaledImage:
 
     def mask(self, plane: np.ndarray) -> np.ndarray:
         """A mask of the whole image, at the working scale."""
-        return resize(plane[..., None].astype(np.float32), self.rect.width, self.rect.height)[..., 0] > 0.5
+        return resized_mask(plane, self.rect.width, self.rect.height)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,10 +102,16 @@ class Preprocessor:
     background: np.ndarray | None = None  # of a fixed camera, as ScaledImage.colours
     pixel_size_um: float | None = None  # at which the diameter and the zoom hold
     grey: bool = False  # its three channels were equal in every image that it was fitted to
+    flatten: bool = True  # take the light out; or else put one range of brightness on the whole image
 
     @classmethod
     def fitted(
-        cls, images: Sequence[Image], diameter: float, camera: Camera, working_diameters: tuple[float, float]
+        cls,
+        images: Sequence[Image],
+        diameter: float,
+        camera: Camera,
+        working_diameters: tuple[float, float],
+        flatten: bool = True,
     ) -> Preprocessor:
         """For these images and others like them, which it resamples until objects are within `working_diameters`."""
         camera.check(images[0])
@@ -93,7 +120,7 @@ class Preprocessor:
             raise UnclumpError(f"objects must be at least {SMALLEST_DIAMETER:g} pixels wide, not {typical:g}")
         zoom = float(np.clip(typical, *working_diameters)) / typical
         channels = min(image.channels for image in images)
-        preprocessor = cls(diameter, zoom, np.ones(channels), camera, pixel_size_um=pixel_side(images))
+        preprocessor = cls(diameter, zoom, np.ones(channels), camera, pixel_size_um=pixel_side(images), flatten=flatten)
         if channels > 1:
             some = spread(images, _GAIN_IMAGES)
             samples = [preprocessor._sample(image) for image in some]
@@ -119,17 +146,31 @@ class Preprocessor:
         """It follows the magnification, if both pixel sizes are known."""
         return self.diameter * enlargement(self.pixel_size_um, image.pixel_size_um)
 
-    def look(self, image: Image) -> ScaledImage:
+    @property
+    def has_octaves(self) -> bool:
+        """A fixed camera has one scale, and so has a model whose light is not taken out."""
+        return self.flatten and not self.camera.video and self.camera.perspective is None
+
+    def octaves(self, image: Image) -> range:
+        """The scales at which objects may be sought: -1 is twice the working one, and 1 is half."""
+        if not self.has_octaves:
+            return range(1)
+        scene, frame = image.scene, self._working(image.scene)
+        finer = 2 * frame.width <= _MOST_ZOOM * scene.width and 4 * frame.width * frame.height <= MAX_PIXELS
+        return range(-finer, 1 + int(np.clip(np.log2(min(frame[2:]) / _LEAST_SIDE), 0, _COARSEST)))
+
+    def look(self, image: Image, octave: int = 0, reducer: Reducer | None = None) -> ScaledImage:
         """All that lies above the data bar."""
         self.camera.check(image)
         image = image.scene
-        width, height = self._working(image)[2:]
+        width, height = self._working(image, octave)[2:]
         if width * height * image.channels > MAX_WORKING_VALUES:
             raise UnclumpError(
                 f"{image.name} is too large for this, with objects {self.diameter_in(image):g} pixels wide"
             )
-        pixels = self._usable(image, read_resized(image, width, height))
-        colours, change, sizes = normalised(pixels, self.gains, image.dtype.kind in "ui"), None, None
+        pixels = self._usable(image, (reducer or Reducer(image)).read(width, height))
+        scale = np.array([width / image.width, height / image.height])
+        (colours, lighting), change, sizes = self._levels(image, pixels, self._counted(image, scale)), None, None
         if self.background is not None:
             if self.background.shape != colours.shape:
                 raise UnclumpError(f"{image.name} is not the size of the video that the model learned from")
@@ -137,21 +178,41 @@ class Preprocessor:
         if self.camera.perspective is not None:
             relative = self.camera.perspective[: image.height, :, None].astype(np.float32) / self.camera.typical_size
             sizes = np.maximum(resize(relative, width, height)[..., 0], 0.05)
-        return ScaledImage(colours, change, sizes, np.array([width / image.width, height / image.height]), np.zeros(2))
+        return ScaledImage(colours, change, sizes, scale, np.zeros(2), lighting, octave)
+
+    def _counted(self, image: Image, scale: np.ndarray) -> np.ndarray | None:
+        """The mask of where objects count, at a scale, if that is not everywhere."""
+        frame = Rect(0, 0, *np.rint(scale * image.rect[2:]).astype(int).tolist())
+        masks = [] if self.camera.roi is None else [resized_mask(self.camera.roi[: image.height], *frame[2:])]
+        if image.counted is not None:
+            rings = [to_complex(rescale_points(ring, scale)) for ring in plain_rings([image.counted])]
+            masks.append(mask_of(rings, frame) > 0)
+        return np.logical_and.reduce(masks) if masks else None
+
+    def _levels(
+        self, image: Image, pixels: np.ndarray, counted: np.ndarray | None = None, like: np.ndarray | None = None
+    ) -> tuple[np.ndarray, Lighting | None]:
+        """Pixels on the engine's scale of brightness. A part of an image is treated `like` a sample of the whole."""
+        whole_numbers = image.dtype.kind in "ui"
+        if not self.flatten:
+            return normalised(pixels, self.gains, whole_numbers, like), None
+        gains = self.gains.astype(np.float32)
+        lighting = None if like is None else flattened(like * gains, whole_numbers)[1]
+        return flattened(pixels * gains if (gains != 1).any() else pixels, whole_numbers, counted, lighting)
 
     def bands(
-        self, image: Image, around: Sequence[np.ndarray] | None = None
+        self, image: Image, octave: int = 0, around: Sequence[np.ndarray] | None = None, reducer: Reducer | None = None
     ) -> Iterator[tuple[ScaledImage, Rect, float]]:
         """The same a band at a time, each with the rectangle of it that it answers for, and the share done with it.
 
         All but a large image is one band. Of a large one, only what lies `around` some polygons need be read.
         """
-        if not self._is_large(image):
-            yield (view := self.look(image)), view.rect, 1.0
+        if not self._is_large(image, octave):
+            yield (view := self.look(image, octave, reducer)), view.rect, 1.0
             return
         image = image.scene
-        span = max(1, round(_HALO * image.width / self._working(image).width))
-        scale, like = np.full(2, _HALO / span), self._sample(image)
+        span = max(1, round(_HALO * image.width / self._working(image, octave).width))
+        scale, like = np.full(2, _HALO / span), self._sample(image, octave)
         frame = Rect(0, 0, *(max(1, side * _HALO // span) for side in image.rect[2:]))
         boxes = [np.append(ring.min(0), ring.max(0)) * scale[0] for ring in around or ()]
         for row in grid(frame, frame.width, _WIDE_TILE):
@@ -159,20 +220,20 @@ class Preprocessor:
             if core.width:
                 (tile,) = with_halo([core], _HALO, frame)
                 pixels = self._usable(image, read_zoomed(image, tile.seen, _HALO, span))
-                colours = normalised(pixels, self.gains, image.dtype.kind in "ui", like)
+                colours, lighting = self._levels(image, pixels, like=like)
                 del pixels
                 yield (
-                    ScaledImage(colours, None, None, scale, tile.seen.corner.astype(float)),
+                    ScaledImage(colours, None, None, scale, tile.seen.corner.astype(float), lighting, octave),
                     tile.inner,
                     row.bottom / frame.height,
                 )
 
-    def _is_large(self, image: Image) -> bool:
+    def _is_large(self, image: Image, octave: int = 0) -> bool:
         """A fixed camera's maps are whole anyway."""
-        camera, frame = self.camera, self._working(image.scene)
+        camera, frame = self.camera, self._working(image.scene, octave)
         return camera.is_plain and frame.width * frame.height * image.channels > WHOLE_VALUES
 
-    def _working(self, image: Image) -> Rect:
+    def _working(self, image: Image, octave: int = 0) -> Rect:
         diameter = self.diameter_in(image)
         too_small = diameter * self.camera.typical_size < SMALLEST_DIAMETER
         if diameter != self.diameter and (too_small or diameter > 2 * max(image.width, image.height)):
@@ -180,17 +241,19 @@ class Preprocessor:
                 f"by its pixel size, {side_of(image.pixel_size_um):.3g} um, the model's objects would be "
                 f"{diameter:.3g} pixels wide in {image.name}; if that size is wrong, give the right one"
             )
-        zoom = self.zoom * (self.diameter / diameter)
+        zoom = self.zoom * (self.diameter / diameter) / 2**octave
         frame = Rect(0, 0, *(max(1, round(side * zoom)) for side in (image.width, image.height)))
         if frame.width * frame.height > MAX_PIXELS:
             raise UnclumpError(f"{image.name} is too large for objects {diameter:g} pixels wide; count it in parts")
         return frame
 
-    def _sample(self, image: Image) -> np.ndarray:
+    def _sample(self, image: Image, octave: int = 0) -> np.ndarray:
         """At the working scale: all of it, unless it is large."""
-        frame, scene = self._working(image.scene), image.scene
+        frame, scene = self._working(image.scene, octave), image.scene
         pixels = (
-            read_sample(scene, frame.width / scene.width) if self._is_large(image) else read_resized(scene, *frame[2:])
+            read_sample(scene, frame.width / scene.width)
+            if self._is_large(image, octave)
+            else read_resized(scene, *frame[2:])
         )
         return self._usable(image, pixels)
 

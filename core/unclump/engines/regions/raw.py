@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import cv2
 import numpy as np
 
-from unclump.data.geometry import rays_within, values_at
+from unclump.data.geometry import values_at
 from unclump.engines.regions import descriptors
 from unclump.engines.regions.candidates import RegionCandidates, RegionObjects, soft_bins
+from unclump.engines.regions.growing import rings_of_labels
 from unclump.engines.regions.preprocessing import ScaledImage
 from unclump.engines.regions.split import split
 from unclump.engines.regions.ssvm import LARGEST_TUPLE
@@ -120,8 +122,8 @@ class RawSurface:
             above = (levels - np.append(pool.level[labels > 0], 0)[region] + 1).astype(np.float32)
             centres, cells, _ = split(region, labels[labels > 0], np.sqrt(above), self.posture[0])
             dots = centres + np.outer(values_at(sizes, centres), self.posture[1:])
-            rays = rays_within(cells, dots, 2 * self.diameter)
-            return RegionObjects(dots, rays, np.zeros(len(dots), int), np.ones(len(dots)), np.full(len(dots), _ODDS))
+            rings, ones = partial(rings_of_labels, cells, centres), np.ones(len(dots))
+            return RegionObjects(dots, np.zeros(len(dots), int), ones, _ODDS * ones, rings)
 
         return RegionCandidates(heights, 0, pool, np.hstack(parts, dtype=np.float32), moments.middles, objects_in)
 

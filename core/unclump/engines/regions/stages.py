@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unclump.engines.regions.detection import labelling
 from unclump.engines.regions.parameters import ModelParameters
+from unclump.engines.regions.sightings import labelling
 from unclump.engines.regions.tree import holders
 from unclump.images.image import Image
 from unclump.imaging.exposure import is_blank
@@ -32,10 +32,10 @@ class RegionStages:
         surface, (smallest, largest, chosen) = np.zeros(shape, np.float32), np.zeros((3, *shape), np.int32)
         sizes = np.zeros(shape, np.uint8)
         for tile, core in each(list(view.tiles(view.rect)), "Drawing the steps", progress):
-            if is_blank(tile.colours):
+            if tile.lighting is None and is_blank(tile.colours):
                 continue
             survey = model.surface.survey(tile)
-            pool, labels = survey.pool, labelling(model, survey, core)[1]
+            pool, labels = survey.pool, labelling(model, survey)[1] * survey.centred_in(core)
             inner, place = (slice(survey.margin, -survey.margin or None),) * 2, tile.cut(core).place.slices
             owner = pool.owner[inner]
             surface[place] = survey.heights[inner][core.slices]

@@ -45,7 +45,8 @@ def load_examples(
     areas : path, optional
         The fully dotted areas, likewise.
     outlines : path, optional
-        True outlines to score against, in place of `dots`.
+        True outlines, likewise. Alone, they stand for every object. Beside `dots` they may be of any few, on any of
+        the images: each goes to the dot within it.
     reading : Reading
         The channels, the plane or projection, and the pixel size.
     channel_axis : int, optional
@@ -58,12 +59,14 @@ def load_examples(
     list of Example
         One for each dotted image or frame.
     """
-    if bool(dots) == bool(outlines):
-        raise UnclumpError("give either dots or outlines")
+    if not (dots or outlines):
+        raise UnclumpError("give dots or outlines")
     inputs = named_inputs(images, reading, channel_axis)
     files = paths_of(inputs)
     truths = Sidecars(dots or outlines or "", "dots" if dots else "outlines", files)
-    masks = {file.absolute() for name, file in truths.files.items() if file and file.absolute() != files[name]}
+    extras = Sidecars(outlines, "outlines", files) if dots and outlines else None
+    sidecars = [*truths.files.items(), *(extras.files.items() if extras else ())]
+    masks = {file.absolute() for name, file in sidecars if file and file.absolute() != files[name]}
     files = {name: path for name, path in files.items() if path not in masks}
     regions = Sidecars(areas, "areas", files) if areas else None
     examples: list[tuple[Example, str | None]] = []
@@ -80,15 +83,20 @@ def load_examples(
         if regions and not known:
             raise UnclumpError(f"{regions.place} has nothing for {name}; every image needs its areas")
         source = open_source(inputs[name])
-        for image, marks in frames_with_marks(
-            Image.of(source, source.settled(reading, default_reading)), truth, truths.wanted, name
-        ):
+        first, extra = Image.of(source, source.settled(reading, default_reading)), extras and extras.of(name)
+        drawn = (
+            {image.frame: marks for image, marks in frames_with_marks(first, extra, "outlines", name)} if extra else {}
+        )
+        for image, marks in frames_with_marks(first, truth, truths.wanted, name):
             rings = plain_rings(areas_on(known, image, name)) if known else None
-            examples.append((_example(image, marks, rings, truth.path, bool(outlines)), truth.first_class))
+            example = _example(image, marks, rings, truth.path, not dots)
+            examples.append((_with_outlines(example, drawn.get(image.frame, [])), truth.first_class))
     if not examples:
         raise UnclumpError(
             f"{truths.place} names none of these images; give one image, or a folder with a file for each"
         )
+    if extras and not any(example.outlined.any() for example, _ in examples):
+        raise UnclumpError(f"{extras.place} has no outline around any dot of these images")
     if all(example.dots.classes is None for example, _ in examples):
         return [example for example, _ in examples]
     return [_with_class(example, first) for example, first in examples]
@@ -111,8 +119,31 @@ def _example(image: Image, marks: list[Mark], areas: list[np.ndarray] | None, pa
     if not outlined:
         return Example(image, dots_of(marks, path), areas)
     regions, names = np.array([mark.region for mark in marks], object), [mark.name or "" for mark in marks]
-    boxes = shapely.bounds(regions).reshape(-1, 2, 2).clip(0, [image.width - 1, image.height - 1])
-    return Example(image, Dots(boxes.mean(1), names if names and all(names) else None), areas, regions)
+    return Example(image, Dots(_middles(regions, image), names if names and all(names) else None), areas, regions)
+
+
+def _middles(regions: np.ndarray, image: Image) -> np.ndarray:
+    """The centroid of each region's part in the image or, if that lies off it, a point well within it."""
+    shown = shapely.intersection(regions, shapely.Polygon(image.rect.ring))
+    shown = np.where(shapely.is_empty(shown), regions, shown)
+    centroids = shapely.centroid(shown)
+    middles = np.where(shapely.intersects(shown, centroids), centroids, shapely.point_on_surface(shown))
+    return shapely.get_coordinates(middles).clip(0, [image.width - 1, image.height - 1])
+
+
+def _with_outlines(example: Example, marks: list[Mark]) -> Example:
+    """Each outline goes to the dot within it that is nearest to its middle. One with no dot teaches nothing."""
+    if not marks:
+        return example
+    regions, points = np.array([mark.region for mark in marks], object), example.dots.points
+    holders, held = shapely.STRtree(shapely.points(points)).query(regions, "intersects")
+    distances = np.linalg.norm(points[held] - _middles(regions, example.image)[holders], axis=1)
+    outlines, used = np.full(len(points), None), set()
+    for pair in np.argsort(distances):
+        if outlines[held[pair]] is None and holders[pair] not in used:
+            outlines[held[pair]] = regions[holders[pair]]
+            used.add(holders[pair])
+    return replace(example, outlines=outlines)
 
 
 def _with_class(example: Example, first: str | None) -> Example:

@@ -47,6 +47,7 @@ class StoredDetections(msgspec.Struct):
     unsized: np.ndarray | None = None
     completed: bool = False
     image_shape: tuple[int, int] | None = None
+    doubt: tuple[float, float] | None = None
 
 
 class StoredFrame(msgspec.Struct):
@@ -79,6 +80,7 @@ def stored_frame(detected: FrameDetections) -> StoredFrame:
         unsized=found.unsized,
         completed=found.completed,
         image_shape=found.image_shape,
+        doubt=found.doubt,
     )
     searched, missing = shapely.to_wkb([found.searched, field.missing])
     return StoredFrame(stored, (field.rect.width, field.rect.height), detected.diameter, searched, missing)
@@ -105,6 +107,7 @@ def restored_frame(frame: StoredFrame, name: str) -> FrameDetections:
         unsized=stored.unsized,
         completed=stored.completed,
         image_shape=stored.image_shape,
+        doubt=stored.doubt,
     )
     return FrameDetections(
         found, FieldOfView(name, Rect(0, 0, *frame.scene), stored.pixel_size_um, missing), frame.usual

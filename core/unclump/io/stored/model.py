@@ -7,37 +7,36 @@ import io
 import zipfile
 from functools import cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import msgspec
 import numpy as np
 
-from unclump.data.geometry import RAYS
 from unclump.engines.regions.camera import Camera
 from unclump.engines.regions.learned import LearnedSurface
 from unclump.engines.regions.model import Model
-from unclump.engines.regions.network.architecture import Architecture
-from unclump.engines.regions.network.unet import SIGMA
+from unclump.engines.regions.network.network import Network
 from unclump.engines.regions.novelty import look_length
+from unclump.engines.regions.octaves import referee_shapes
 from unclump.engines.regions.preprocessing import Preprocessor
 from unclump.engines.regions.raw import RawSurface
+from unclump.engines.regions.signal import Signal
 from unclump.errors import UnclumpError
 from unclump.evaluation import Score
 from unclump.files import check_version, check_writable, decoding, open_archive, write_file
 from unclump.images.reading import Reading
+from unclump.io.stored.model_migration import v2_of
 from unclump.io.stored.model_schema import (
     FORMAT_VERSION,
     LARGEST,
     ModelHeader,
     ModelV1,
     ModelV2,
-    StoredLayer,
-    StoredNetwork,
-    StoredOutputs,
     StoredScore,
-    v2_of,
+    StoredSignal,
 )
-from unclump.nn.layers import Layer, check_layers
+from unclump.io.stored.network import restored_network, restored_weights, stored_network, stored_weights
+from unclump.nn.trunk import Weights
 from unclump.version import __version__
 from unclump_resources import STARTING_MODEL
 
@@ -80,7 +79,7 @@ def model_bytes(model: Model) -> bytes:
 
 
 def model_id(model: Model) -> str:
-    """The hash by which projects and `run.json` name a model. It covers format 1's fields, so no version changes it."""
+    """The hash by which projects and `run.json` name a model. It covers the arrays and format 1's fields."""
     description, arrays = _parts(model)
     fields = {name: getattr(description, name) for name in ModelV1.__struct_fields__}
     digest = hashlib.sha256(msgspec.json.encode(fields | {"version": 1, "made_by": ""}))
@@ -93,8 +92,15 @@ def _parts(model: Model) -> tuple[ModelV2, dict[str, np.ndarray]]:
     preprocessor, surface, score = model.preprocessor, model.surface, model.held_out
     arrays = {"tuples": model.tuples, "gains": preprocessor.gains, "background": preprocessor.background}
     arrays |= {"roi": preprocessor.camera.roi, "perspective": preprocessor.camera.perspective, "looks": model.looks}
+    networks: dict[str, Any] = {}
     if isinstance(surface, LearnedSurface):
-        arrays |= {f"network/{name}": array for name, array in surface.weights.items()}
+        own = {"network": surface.finder} | (
+            {} if surface.outliner is surface.finder else {"outliner": surface.outliner}
+        )
+        for name, network in own.items():
+            networks[name] = stored_network(network.architecture)
+            arrays |= stored_weights(name, network.weights)
+        arrays |= stored_weights("referee", model.referee or {})
     else:
         arrays |= {"mix": surface.mix, "words": surface.words, "posture": np.array(surface.posture)}
     description = ModelV2(
@@ -116,7 +122,9 @@ def _parts(model: Model) -> tuple[ModelV2, dict[str, np.ndarray]]:
         channels=tuple(model.default_reading.channels or ()) or None,
         stack=model.default_reading.stack,
         grey=preprocessor.grey,
-        network=_stored_network(surface.architecture) if isinstance(surface, LearnedSurface) else None,
+        flatten=preprocessor.flatten,
+        signal=StoredSignal(*model.signal) if model.signal else None,
+        **networks,
     )
     return description, {name: array for name, array in arrays.items() if array is not None}
 
@@ -132,7 +140,7 @@ def load_model(path: str | Path) -> Model:
     Returns
     -------
     Model
-        It counts as it did when it was saved.
+        It finds the objects that it found when it was saved.
     """
     return read_model(Path(path))
 
@@ -148,21 +156,21 @@ def read_model(path: Path, content: BinaryIO | None = None) -> Model:
             if name.endswith(".npy")
         }
         for name, array in arrays.items():
-            if array.dtype.kind not in "bif" or not array.size or not (np.abs(array) < LARGEST).all():
+            if array.dtype.kind not in "bif" or not array.size or not float(np.abs(array).max()) < LARGEST:
                 raise ValueError(f"{name} holds values that are not numbers")
-        if version < 2:
-            about = v2_of(msgspec.json.decode(text, type=ModelV1), arrays)
-        else:
-            about = msgspec.json.decode(text, type=ModelV2)
-        return _model_of(about, {name: np.asarray(a, a.dtype.newbyteorder("=")) for name, a in arrays.items()})
+        arrays = {name: np.asarray(array, array.dtype.newbyteorder("=")) for name, array in arrays.items()}
+        if version > 1:
+            return _model_of(msgspec.json.decode(text, type=ModelV2), arrays)
+        about, arrays = v2_of(msgspec.json.decode(text, type=ModelV1), arrays)
+        return _model_of(about, arrays, starting_model().learned.outliner if about.network else None)
 
 
-def _model_of(about: ModelV2, arrays: dict[str, np.ndarray]) -> Model:
+def _model_of(about: ModelV2, arrays: dict[str, np.ndarray], outliner: Network | None = None) -> Model:
     """The parts are checked against each other, since the kernels take them on trust."""
     preprocessor, tuples, looks = _preprocessor_of(about, arrays), arrays["tuples"], arrays.get("looks")
     surface: LearnedSurface | RawSurface
     if about.surface == "learned":
-        surface = _learned_surface(about, arrays)
+        surface = _learned_surface(about, arrays, outliner)
     else:
         tallness, across, down = arrays["posture"].tolist()
         if tallness < 1 / LARGEST:
@@ -175,30 +183,41 @@ def _model_of(about: ModelV2, arrays: dict[str, np.ndarray]) -> Model:
         raise ValueError("its looks do not fit its channels")
     held_out = Score(*msgspec.structs.astuple(about.held_out)) if about.held_out else None
     learned = about.bias, about.class_names, about.dots, held_out, about.seed
-    return Model(preprocessor, surface, tuples, *learned, Reading(about.channels, about.stack), looks)
+    signal = Signal(*msgspec.structs.astuple(about.signal)) if about.signal else None
+    return Model(
+        preprocessor,
+        surface,
+        tuples,
+        *learned,
+        Reading(about.channels, about.stack),
+        looks,
+        _referee_of(arrays),
+        signal,
+    )
 
 
-def _stored_network(architecture: Architecture) -> StoredNetwork:
-    layers = [StoredLayer(*layer) for layer in architecture.layers]
-    return StoredNetwork(layers, architecture.working_diameters, StoredOutputs(SIGMA, RAYS, architecture.classes))
+def _learned_surface(about: ModelV2, arrays: dict[str, np.ndarray], outliner: Network | None) -> LearnedSurface:
+    finder = restored_network(about.network, restored_weights("network", arrays))
+    if finder.architecture.classes != len(about.class_names):
+        raise ValueError("its network's outputs do not fit its classes")
+    if about.outliner:
+        outliner = restored_network(about.outliner, restored_weights("outliner", arrays))
+    return LearnedSurface(finder, outliner or finder)
 
 
-def _learned_surface(about: ModelV2, arrays: dict[str, np.ndarray]) -> LearnedSurface:
-    if not about.network or about.network.outputs != StoredOutputs(SIGMA, RAYS, len(about.class_names)):
-        raise ValueError("its network does not have the outputs that the engine reads")
-    layers = tuple(Layer(*msgspec.structs.astuple(layer)) for layer in about.network.layers)
-    architecture = Architecture(layers, about.network.working_diameters, len(about.class_names))
-    weights = {name.removeprefix("network/"): a for name, a in arrays.items() if name.startswith("network/")}
-    if {name: array.shape for name, array in weights.items()} != architecture.shapes:
-        raise ValueError("its network has the wrong shape")
-    check_layers(layers)
-    return LearnedSurface(architecture, {name: np.ascontiguousarray(a, np.float32) for name, a in weights.items()})
+def _referee_of(arrays: dict[str, np.ndarray]) -> Weights | None:
+    referee = restored_weights("referee", arrays)
+    if referee and {name: array.shape for name, array in referee.items()} != referee_shapes(len(referee["out"])):
+        raise ValueError("its referee has the wrong shape")
+    return referee or None
 
 
 def _preprocessor_of(about: ModelV2, arrays: dict[str, np.ndarray]) -> Preprocessor:
     camera, gains = Camera(about.video, arrays.get("roi"), arrays.get("perspective")), arrays["gains"]
     background = arrays["background"] if about.video else None
-    preprocessor = Preprocessor(about.diameter, about.zoom, gains, camera, background, about.pixel_size_um, about.grey)
+    preprocessor = Preprocessor(
+        about.diameter, about.zoom, gains, camera, background, about.pixel_size_um, about.grey, about.flatten
+    )
     if gains.ndim != 1 or (gains <= 0).any() or (about.grey and len(gains) != 3):
         raise ValueError("its gains do not fit its channels")
     if not (about.zoom <= _MOST_ZOOM and 1 <= preprocessor.working_diameter <= _MOST_WORKING_DIAMETER):

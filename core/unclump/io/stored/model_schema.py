@@ -1,15 +1,13 @@
-"""What `model.json` holds in each format, and the migrations between formats.
+"""What `model.json` holds in each format.
 
 Saved files depend on every name and value here, so none may change. A change is a new format.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Annotated, Literal
 
 import msgspec
-import numpy as np
 
 FORMAT_VERSION = 2
 LARGEST = 1e12  # far beyond any number that training gives
@@ -37,7 +35,7 @@ class StoredLayer(msgspec.Struct):
 
 class StoredOutputs(msgspec.Struct):
     surface_sigma: float  # of the Gaussian that stands for one object, in working pixels
-    rays: int
+    shape_maps: int
     classes: int
 
 
@@ -45,6 +43,12 @@ class StoredNetwork(msgspec.Struct):
     layers: Annotated[list[StoredLayer], msgspec.Meta(min_length=1)]
     working_diameters: tuple[_Positive, _Positive]
     outputs: StoredOutputs
+
+
+class StoredSignal(msgspec.Struct):
+    strength: _Positive
+    dtype: str
+    polarity: Annotated[float, msgspec.Meta(gt=-LARGEST, lt=LARGEST)]
 
 
 class ModelHeader(msgspec.Struct):
@@ -70,26 +74,7 @@ class ModelV1(ModelHeader):
 
 class ModelV2(ModelV1):
     grey: bool = False  # it learned from grey pictures that were saved as RGB
-    network: StoredNetwork | None = None  # of a learned surface
-
-
-_V1_LAYERS = (
-    *("stem", "fine1", "down1", "middle1", "down2", "coarse1", "coarse2"),
-    *("up2", "middle2", "up1", "fine2", "fine3"),
-)
-_V1_COVARIANCES, _V1_COLOUR_LOOK = slice(4, 13), 19  # where a look of three channels keeps those, and its length
-
-
-def v2_of(old: ModelV1, arrays: Mapping[str, np.ndarray]) -> ModelV2:
-    """Format 1 had one network, and tells only by its looks whether it saw any colour."""
-    looks, network = arrays.get("looks", np.zeros(0)), None
-    grey = looks.shape[1:] == (_V1_COLOUR_LOOK,) and bool(np.ptp(looks[:, _V1_COVARIANCES], axis=1).max() < 0.01)
-    if old.surface == "learned":
-        layers = [StoredLayer(name, *arrays[f"network/{name}"].shape[1:]) for name in _V1_LAYERS]
-        for layer in layers:
-            if layer.name.startswith("up"):
-                layer.activation, layer.resample = "linear", "up"
-            elif layer.name.startswith("down"):
-                layer.resample = "down"
-        network = StoredNetwork(layers, (9.0, 14.0), StoredOutputs(1.5, 24, len(old.class_names)))
-    return ModelV2(**msgspec.structs.asdict(msgspec.structs.replace(old, version=2)), grey=grey, network=network)
+    network: StoredNetwork | None = None  # the finder of a learned surface
+    outliner: StoredNetwork | None = None  # if that is another network
+    flatten: bool = False
+    signal: StoredSignal | None = None

@@ -9,26 +9,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unclump.data.geometry import RAYS, star_diameters, values_at
+from unclump.data.geometry import values_at
 from unclump.engines.regions.network import unet
-from unclump.engines.regions.network.architecture import Architecture
-from unclump.engines.regions.network.crops import INSIDE, Augmentation, CropCentre, TrainingSample, batch_of, crops_of
-from unclump.imaging.exposure import noise_image
+from unclump.engines.regions.network.blanks import blank_sample
+from unclump.engines.regions.network.crops import Augmentation, CropCentre, TrainingSample, batch_of, crops_of
+from unclump.engines.regions.network.network import Network
 from unclump.nn.optimiser import Optimiser
-from unclump.nn.trunk import Weights
+from unclump.nn.trunk import halved
 from unclump.parallel import in_parallel
 from unclump.progress import Progress
 
 CROPS, SIDE = 4, 64  # a step; many small steps learn more in a second than few large ones
-_RATE_PER_DOT, _FASTEST = 5e-6, 2e-3
-_STEPS, _FEWEST_STEPS, _MOST_STEPS = 65, 150, 880  # for each unit of the cube root of the dots
+_RATE_PER_DOT, _FASTEST = 8e-6, 2e-3
+_STEPS, _FEWEST_STEPS, _MOST_STEPS = 58, 150, 760  # for each unit of the cube root of the dots
 _STRANGE_F1, _STRANGE_DOTS = (0.45, 0.6), (300, 1500)  # over which objects stop being strange, and dots suffice
 _PIXELS_PER_DOT = 800  # this much dotted area, however empty, takes as long to learn as one dot
 _WARM_UP = 10  # steps
-_LOSS_WEIGHTS = unet.LossWeights(mass=3, rays=2, classes=30)
+_LOSS_WEIGHTS = unet.LossWeights(mass=3, shapes=0.15, classes=30)
 _SPARSE = (0.3, 2.0)  # dots to a crop, over which the share of crops that are cut at a dot falls from half to none
 _BLANK = 0.02  # the share that show only noise, so that an empty image goes on counting 0
 _AVERAGED = 0.1  # the weights handed out are a running mean over about this share of the steps
+_OCTAVE_SHARES = {-1: 0.12, 0: 1.0, 1: 0.18, 2: 0.06, 3: 0.03}  # of the crops
 _PLACES = 4000  # at random in the dotted areas, around which crops are cut
 _ZOOMS = (1.3, 2.5, 4.5), (0, 0.15, 0.45)  # by the ratio of large objects to small: the spread of the crops' zoom
 _PILED = (0.05, 0.13), (0, 0.55)  # by the share of objects that lie on others: the share of crops that are piled
@@ -50,7 +51,7 @@ def schedule_for(dots: int, pixels: int, classes: int, starting_f1: float) -> Sc
     steps = np.clip(_STEPS * max(dots, pixels / _PIXELS_PER_DOT) ** (1 / 3), _FEWEST_STEPS, _MOST_STEPS) * (
         1 + 2 * strange
     )
-    rate = _RATE_PER_DOT * dots + _FASTEST / 2 * ((1 - starting_f1) ** 2 + (classes > 1))
+    rate = _RATE_PER_DOT * dots + _FASTEST * ((1 - starting_f1) ** 2 + (classes > 1) / 2)
     return Schedule(int(steps), min(rate, _FASTEST))
 
 
@@ -62,7 +63,8 @@ def augmentation_for(samples: Sequence[TrainingSample], upright: bool) -> Augmen
     """
     from scipy.spatial import KDTree
 
-    sizes = np.concatenate([star_diameters(sample.rays) for sample in samples])
+    samples = [sample for sample in samples if not sample.octave]
+    sizes = np.concatenate([sample.sizes for sample in samples])
     gaps = np.concatenate([KDTree(sample.dots).query(sample.dots, 2)[0][:, 1] for sample in samples])
     apart = gaps > np.median(sizes)
     low, high = np.quantile(sizes[apart] if apart.sum() > 10 else sizes, [0.1, 0.9])
@@ -76,18 +78,17 @@ class Tuner:
 
     def __init__(
         self,
-        architecture: Architecture,
-        start: Weights,
+        start: Network,
         schedule: Schedule,
         augmentation: Augmentation,
         rng: np.random.Generator,
     ) -> None:
-        self._gradient = partial(unet.gradient, architecture)
-        self._optimiser = Optimiser({name: array.copy() for name, array in start.items()})
-        self._mean = {name: array.copy() for name, array in start.items()}
+        self._architecture, self._gradient = start.architecture, partial(unet.gradient, start.architecture)
+        self._optimiser = Optimiser({name: array.copy() for name, array in start.weights.items()})
+        self._mean = {name: array.copy() for name, array in start.weights.items()}
         self._schedule, self._augmentation, self._rng, self._done = schedule, augmentation, rng, 0
 
-    def advance(self, samples: Sequence[TrainingSample], share: float, progress: Progress) -> Weights:
+    def advance(self, samples: Sequence[TrainingSample], share: float, progress: Progress) -> Network:
         """Learn from `samples` until `share` of the run is done. Progress is that of this stretch."""
         places, weights = self._places(samples), self._optimiser.weights
         first, last = self._done, round(share * self._schedule.steps)
@@ -108,14 +109,25 @@ class Tuner:
             if self._done % 4 == 0:
                 for name, mean in self._mean.items():
                     mean += (weights[name] - mean) * min(1, 4 / (_AVERAGED * self._done))
-        return {name: mean.copy() for name, mean in self._mean.items()}
+        return Network(self._architecture, halved(self._mean))
 
     def piles(self, samples: Sequence[TrainingSample], count: int) -> list[TrainingSample]:
         """Large crops with clumps that the network has not seen. There are none unless the objects overlap."""
-        places = list(islice(self._places(samples), count if self._augmentation.piled else 0))
+        places = list(
+            islice(self._places([own for own in samples if not own.octave]), count if self._augmentation.piled else 0)
+        )
         return crops_of(places, 2 * SIDE, self._augmentation, self._rng)
 
     def _places(self, samples: Sequence[TrainingSample]) -> Iterator[CropCentre]:
+        """Most crops are of the working scale. The other octaves teach that clumps and parts are not objects."""
+        samples = [sample for sample in samples if sample.known.any()]
+        octaves = sorted({sample.octave for sample in samples})
+        streams = [self._places_in([sample for sample in samples if sample.octave == octave]) for octave in octaves]
+        shares = np.cumsum([_OCTAVE_SHARES[octave] for octave in octaves])
+        while True:
+            yield next(streams[np.searchsorted(shares, self._rng.uniform(0, shares[-1]))])
+
+    def _places_in(self, samples: Sequence[TrainingSample]) -> Iterator[CropCentre]:
         rng = self._rng
         areas = np.array([sample.known.sum(dtype=float) for sample in samples])
         dotted, anywhere = [], []
@@ -126,20 +138,13 @@ class Tuner:
         near_dots = np.interp(len(dotted) * SIDE**2 / areas.sum(), _SPARSE, (0.5, 0)) if dotted else 0
         while True:
             if rng.random() < _BLANK:
-                yield _blank(samples[0].planes.shape[2], rng), np.full(2, SIDE / 2)
+                yield (
+                    blank_sample(SIDE + int(rng.integers(-12, 40)), rng, samples[0].planes.shape[2]),
+                    np.full(2, SIDE / 2),
+                )
                 continue
             options = dotted if rng.random() < near_dots else anywhere
             sample, point = options[rng.integers(len(options))]
             half = np.array(sample.known.shape[::-1]) / 2
             room = np.maximum(half - 0.35 * SIDE, 2)  # keeps most of the crop on the image
             yield sample, np.clip(point + rng.uniform(-0.3, 0.3, 2) * SIDE, half - room, half + room)
-
-
-def _blank(planes: int, rng: np.random.Generator) -> TrainingSample:
-    side = SIDE + int(rng.integers(-12, 40))
-    given = np.zeros((side, side, planes), np.float32)
-    given[..., :INSIDE] = noise_image(side, INSIDE, rng)
-    given[..., INSIDE] = 1
-    return TrainingSample(
-        given, np.ones((side, side), np.float32), np.zeros((0, 2)), np.zeros((0, RAYS)), np.zeros(0, int)
-    )

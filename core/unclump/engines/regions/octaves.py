@@ -1,0 +1,135 @@
+"""Choosing among the objects that several scales show: one large object, or the smaller ones within it.
+
+The sightings form a forest, in which each one's parent is the sighting at a coarser scale that holds its centre. A
+small perceptron, the referee, gives each the chance that it is one whole object. The labelling of greatest score then
+picks from the forest as it picks from the extremal regions.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+
+from unclump.engines.regions.inference import best_labelling
+from unclump.engines.regions.parameters import ModelParameters
+from unclump.engines.regions.sightings import Sightings, in_its_octave
+from unclump.engines.regions.tree import accumulated, holders
+from unclump.nn.trunk import Weights, sigmoid, with_biases
+
+_SMALL, _SMALL_SHARE, _SMALL_COUNT = 7.5, 0.05, 3  # working pixels; so many such objects call for the finer octave
+_SIZE_STEPS = np.arange(-1, 11, 0.25)  # of the logarithm, to base 2, of a diameter in the working scale's pixels
+# The chance from which a sighting is taken: by the built-in model and by a taught one, whose dots have vouched for
+# its working scale; and at any other octave.
+_LEAST, _LEAST_ELSEWHERE = (0.28, 0.1), 0.18
+_POWER = 1.2  # of its diameter, by which a sighting's score is weighed against those within it
+_SHARP = (9, 18, 24, 32), (0.8, 1, 1, 0.9)  # by its diameter in its octave: a preference for where it is best drawn
+FEATURES = 30
+_ALIKE = 0.4  # of those logarithms
+
+
+def calls_for_finer(diameters: np.ndarray) -> bool:
+    """Whether enough of the objects at the working scale, of these diameters there, are small."""
+    return bool((diameters < _SMALL).sum() >= max(_SMALL_COUNT, _SMALL_SHARE * len(diameters)))
+
+
+def referee_shapes(hidden: int) -> dict[str, tuple[int, ...]]:
+    return with_biases({"hidden": (FEATURES, hidden), "out": (hidden, 1)})
+
+
+def chances_of(features: np.ndarray, referee: Weights) -> np.ndarray:
+    hidden = np.maximum(features @ referee["hidden"] + referee["hidden_bias"], 0)
+    return sigmoid(hidden @ referee["out"] + referee["out_bias"])[:, 0]
+
+
+class Choice(NamedTuple):
+    objects: Sightings
+    chances: np.ndarray  # that each is one whole object
+    passed_over: float  # the summed chances of the sightings that nothing chosen explains
+
+    @property
+    def usual_octave(self) -> int:
+        """That from which most of the objects come."""
+        return int(np.bincount(self.objects.octaves + 1).argmax()) - 1 if len(self.chances) else 0
+
+    def take(self, keep: np.ndarray) -> Choice:
+        return Choice(self.objects.take(keep), self.chances[keep], self.passed_over)
+
+
+def chosen(seen: Sightings, model: ModelParameters) -> Choice:
+    """The sightings that are likeliest to be objects, none of them within another."""
+    if model.referee is None or not len(seen.centres):
+        return Choice(seen, seen.support * (1 + seen.sureness) / 2, 0.0)
+    features, parent = evidence(seen, model.preprocessor.working_diameter)
+    chances, diameters = chances_of(features, model.referee), seen.diameters
+    eligible = in_its_octave(seen.octaves, diameters / seen.coarseness)
+    least = np.where(seen.octaves == 0, _LEAST[model.trained], _LEAST_ELSEWHERE)
+    taken = (
+        best_labelling(
+            parent,
+            ((chances - least) * diameters**_POWER * eligible * np.interp(diameters / seen.coarseness, *_SHARP))[
+                :, None
+            ],
+        )
+        > 0
+    )
+    related = (holders(parent, taken)[:-1] >= 0) | (accumulated(parent, taken[:, None].astype(float))[:, 0] > 0)
+    return Choice(seen.take(taken), chances[taken], float(chances[eligible & ~related].sum()))
+
+
+def evidence(seen: Sightings, typical: float) -> tuple[np.ndarray, np.ndarray]:
+    """A row of features for each sighting, and its parent. They must come with the finest first.
+
+    `typical` is the diameter that is looked for, in the pixels of the working scale.
+    """
+    count, diameters = len(seen.centres), seen.diameters + 1e-3
+    own, eligible = np.log2(diameters / seen.coarseness), in_its_octave(seen.octaves, diameters / seen.coarseness)
+    sizes, belief = own + seen.octaves, seen.support * np.sqrt(seen.sureness)
+    outer, inner = _nested(seen)
+    parent = np.full(count, count, np.int32)
+    np.minimum.at(parent, inner[eligible[outer]], outer[eligible[outer]])
+
+    near = seen.octaves[outer] == seen.octaves[inner] + 1
+    outer, inner = outer[near], inner[near]
+    apart = np.linalg.norm(seen.centres[outer] - seen.centres[inner], axis=1) / diameters[outer]
+    same = np.exp(-(((sizes[outer] - sizes[inner]) / 0.3) ** 2) - (apart / 0.25) ** 2)
+    relations = np.zeros((6, count))
+    for row, (whose, other) in enumerate(((inner, outer), (outer, inner))):
+        np.maximum.at(relations[row], whose, same * belief[other])
+    np.maximum.at(relations[2], inner, (1 - same) * belief[outer] * seen.cues[outer, 0] * eligible[outer])
+    parts = (1 - same) * belief[inner]
+    relations[3] = np.bincount(outer, parts * np.minimum(diameters[inner] / diameters[outer], 1) ** 2, count)
+    relations[4] = np.log1p(np.bincount(outer, parts, count))
+    relations[5] = np.log1p(np.bincount(outer, parts * seen.cues[inner, 0], count))
+
+    weight = (belief * np.minimum(seen.cues[:, 0], 1)) ** 2 * eligible + 1e-6
+    steps = np.clip(np.searchsorted(_SIZE_STEPS, sizes), 0, len(_SIZE_STEPS) - 1)
+    alike = np.exp(-(((_SIZE_STEPS[:, None] - _SIZE_STEPS) / _ALIKE) ** 2) / 2)
+    number, area = (alike @ np.bincount(steps, weight * by, len(alike)) for by in (1, diameters**2))
+    usual = np.average(seen.cues[:, :3], 0, weight)
+    polarity = np.average(seen.contrasts, weights=weight) / (np.average(np.abs(seen.contrasts), weights=weight) + 1e-6)
+    strength = np.average(np.abs(seen.contrasts), weights=weight) + 0.02
+    features = np.column_stack(
+        [
+            *(seen.support, seen.sureness, belief, np.log(np.bincount(seen.clumps)[seen.clumps])),
+            *(own - 3.5, seen.octaves == 0, seen.octaves < 0, seen.octaves == seen.octaves[0]),
+            *((sizes - np.log2(typical)).clip(-3, 3) / 2, seen.cues, seen.cues[:, :3] - usual, relations.T),
+            *(
+                np.sqrt(number / number.max())[steps],
+                np.sqrt(area / area.max())[steps],
+                np.log1p(number).clip(0, 2)[steps] / 2,
+            ),
+            *(np.tanh(seen.contrasts / strength) * polarity, np.tanh(np.abs(seen.contrasts) / strength)),
+        ]
+    )
+    return features, np.where(parent < count, parent, np.int32(-1))
+
+
+def _nested(seen: Sightings) -> tuple[np.ndarray, np.ndarray]:
+    """Each sighting that holds the centre of a finer one, and that one."""
+    coarse = np.flatnonzero(seen.octaves > seen.octaves[0])
+    polygons = shapely.polygons(seen.rings[coarse, ::2]) if len(coarse) else []
+    outer, inner = shapely.STRtree(shapely.points(seen.centres)).query(np.array(polygons, object), "contains")
+    above = seen.octaves[coarse[outer]] > seen.octaves[inner]
+    return coarse[outer][above], inner[above]

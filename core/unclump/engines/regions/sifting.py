@@ -1,0 +1,40 @@
+"""Leaving out what is plainly not the kind of object that was asked for."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from unclump.engines.regions.octaves import Choice
+from unclump.engines.regions.parameters import ModelParameters
+from unclump.engines.regions.search import Search
+
+SPECKS = "empty but for specks, far smaller than the objects that were looked for"
+DEBRIS = "empty but for debris, far larger than the objects that were looked for"
+INVERTED = "of the other polarity: its objects are dark where the taught ones were bright, or the reverse"
+_SIZES = (
+    0.36,
+    6.5,
+)  # of the typical diameter; an image's usual object lies between them at any magnification allowed for
+_ENLARGED, _CLEAR = 2.5, 0.6  # from this ratio on, the usual object must also have such a chance
+_FEW = 0.25  # the share of objects of the taught polarity, below which the whole image is of the other
+
+
+def sifted(choice: Choice, search: Search, model: ModelParameters, dtype: np.dtype) -> tuple[Choice, str]:
+    """What remains, and the flag for an image of which little or nothing does."""
+    if model.referee is None or not len(choice.chances):
+        return choice, ""
+    objects, nothing = choice.objects, choice.take(np.zeros(len(choice.chances), bool))
+    sizes = objects.diameters / objects.coarseness * 2.0**objects.octaves / model.preprocessor.working_diameter
+    usual = float(np.quantile(sizes, 0.5, weights=choice.chances * sizes, method="inverted_cdf"))
+    plenty = np.mean((sizes > _SIZES[0]) & (sizes < _ENLARGED)) > _FEW
+    if sizes.max() < 2 * _SIZES[0] and usual < _SIZES[0]:
+        return nothing, SPECKS
+    if not plenty and (usual > _SIZES[1] or (usual > _ENLARGED and np.median(choice.chances) < _CLEAR)):
+        return nothing, DEBRIS
+    if not model.signal or not (opposed := model.signal.opposes(objects.contrasts)).any():
+        return choice, ""
+    if 1 - opposed.mean() >= _FEW:
+        return choice.take(~opposed), ""
+    # Under the taught light these are holes. Under quite another, nothing is known of them.
+    same_light = model.signal.is_near(search.lightings[choice.usual_octave].contrast, dtype)
+    return choice.take(~opposed) if same_light else choice, INVERTED
