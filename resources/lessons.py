@@ -39,7 +39,9 @@ def lessons(rng: np.random.Generator) -> Iterator[TrainingSample]:
         if rng.random() < _BLANK:
             yield blank_sample(3 * SCENE_SIDE // 4, rng)
         low, high = _DIAMETERS[0][rng.choice(len(_DIAMETERS[0]), p=_DIAMETERS[1])]
-        scene = scene_of(rng, SCENE_SIDE if low >= 8 else SCENE_SIDE // 2, low * (high / low) ** rng.random(), backdrops)
+        scene = scene_of(
+            rng, SCENE_SIDE if low >= 8 else SCENE_SIDE // 2, low * (high / low) ** rng.random(), backdrops
+        )
         levels = flattened(scene.pixels, whole_numbers=True)[0]
         if len(scene.dots) and rng.random() < _MISJUDGED:
             levels = compress_tails(levels * np.float32(np.exp(rng.uniform(-1.3, 1.3))))

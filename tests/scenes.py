@@ -59,7 +59,7 @@ def save_video(path, frames, codec="libx264", times=None, **options):
 
     with av.open(str(path), "w") as file:
         stream = file.add_stream(codec, rate=10, options=options)
-        stream.height, stream.width = frames[0].shape
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape
         for pixels, time in zip(frames, times or range(len(frames)), strict=True):
             frame = av.VideoFrame.from_ndarray(np.dstack([pixels] * 3), "rgb24")
             frame.pts, frame.time_base = time, Fraction(1, 10)

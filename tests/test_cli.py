@@ -27,7 +27,7 @@ def test_train_count_and_evaluate(slides, run):
     status, out, err = run("train images/a.png --dots dots -o m.unclump")
     assert (status, err) == (0, "")
     assert float(re.search(r"Diameter: ([\d.]+) px, measured", out)[1]) == pytest.approx(20, rel=0.15)
-    assert "held back for a check" in out
+    assert "Learned from 59 dots" in out
 
     status, out, _ = run("count images --model m.unclump -o out")
     assert status == 0

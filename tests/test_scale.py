@@ -89,14 +89,15 @@ def test_a_count_in_small_bands_and_tiles_has_no_seams(model, in_bands):
     in_bands()
     tiled = unclump.count(replace(image, fetch=lambda rect: reads.append(rect) or image.fetch(rect)), model)
     assert score(tiled.centres, whole.centres, DIAMETER / 4).f1 >= 0.99 and tiled.flag == whole.flag
-    assert max(rect.height for rect in reads[:-1]) < 300  # the last is for the outlines
+    first = next(number for number, rect in enumerate(reads) if rect.width == 700 and rect.bottom == 600)
+    assert max(rect.height for rect in reads[: first + 1]) < 300  # coarser octaves take more of so small an image
 
 
 def test_only_the_dotted_part_of_a_large_image_is_read_for_training(model, in_bands):
     slide, box = scene(7, size=(700, 600)), Rect(300, 120, 520, 330)
     example = unclump.Example(unclump.Image.from_array(slide.pixels), unclump.Dots(slide.dots), [box.ring])
     in_bands()
-    pieces = pieces_of(0, example, model.preprocessor, ["object"])
+    pieces = pieces_of(0, example, model.preprocessor)
     taught = np.concatenate([piece.view.to_image(piece.taught) for piece in pieces])
     assert score(taught, slide.dots[box.holds(slide.dots)], 0.01).f1 > 0.97
     assert max(piece.view.colours.base.shape[1] for piece in pieces) < 320

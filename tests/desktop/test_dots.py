@@ -30,7 +30,7 @@ def test_from_no_dots_to_a_workbook_that_the_command_repeats(user, slides, run):
         user.click(missed)
     assert not user.document.workers["learning"].job
     user.key("Return").wait()
-    assert "had not learned from" in user.steps.teach.dots.model.text() and user.found.trained
+    assert "too few to test it on" in user.steps.teach.dots.model.text() and user.found.trained
     assert f1(user.key("D").wait().found, slides["b"]) > 0.9
 
     # A correction outlives the model that it was made on, and undo brings that model back at once.

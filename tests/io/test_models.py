@@ -106,7 +106,7 @@ def with_network(change):
     [
         (lambda network: network["layers"][2].update(resample=None), "layer up1 does not fit"),
         (lambda network: network["layers"][1].update(resample="down"), "further than it comes up"),
-        (lambda network: network["layers"].reverse(), "does not fit"),
+        (lambda network: network["layers"].insert(1, network["layers"].pop(3)), "does not fit"),
         (lambda network: network["layers"].pop(), "wrong shape"),
         (lambda network: network["outputs"].update(shape_maps=5), "outputs"),
     ],

@@ -51,6 +51,11 @@ FAULTS = {
     "vignette": lambda p: wide((p + 2.0 * LIGHT) * np.outer(*[np.hanning(len(p) + 600)[300:-300]] * 2)),
     "padding": lambda p: np.pad(wide(p + 5.0 * LIGHT), ((0, 250), (0, 400))),
     "white padding": lambda p: np.pad(p, ((0, 90), (0, 60)), constant_values=65535),
+    "slanted padding": lambda p: cv2.fillPoly(
+        np.pad(p, ((0, 70), (0, 120)), constant_values=GROUND),
+        [np.array([[480, 0], [430, 0], [380, 380], [0, 420], [0, 430], [480, 430]])],
+        65535,
+    ),
     "hot pixels": hot,
 }
 
@@ -148,10 +153,7 @@ def test_a_ring_has_the_size_of_its_outer_edge():
 
 def test_an_outline_follows_a_bent_object():
     rows = spots(13, [44] * 20) - np.array([0, 0, 4])
-    arcs = [
-        shapely.LineString(np.array(disc.exterior.coords)[:22] - [12, -8]).buffer(5)
-        for disc in ovals(rows)
-    ]
+    arcs = [shapely.LineString(np.array(disc.exterior.coords)[:22] - [12, -8]).buffer(5) for disc in ovals(rows)]
     found = unclump.count(glowing(arcs), diameter=25)
     assert np.median(shapely.area(drawn := found.outlines.regions()) / shapely.area(shapely.convex_hull(drawn))) < 0.85
 

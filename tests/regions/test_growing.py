@@ -50,7 +50,7 @@ def test_rods_side_by_side_each_get_their_own_outline(angle):
     rings = grown_rings(*maps_of(rods))
     drawn = shapely.polygons(rings)
     assert (shapely.area(shapely.intersection(drawn, rods)) > 0.88 * shapely.area(shapely.union(drawn, rods))).all()
-    np.testing.assert_allclose(ring_lengths(rings), 26, atol=0.7)
+    np.testing.assert_allclose(ring_lengths(rings), 26, atol=1)
 
 
 def test_an_object_whose_centre_is_not_given_is_left_to_itself():

@@ -47,7 +47,7 @@ def reference_loss(weights, batch):
     out = rows @ weights["class"] + weights["class_bias"]
     classes = -special.log_softmax(out, 1)[np.arange(len(out)), batch.classes].sum()
     odds = np.logaddexp(0, maps) - batch.shapes * maps
-    offsets = special.huber(unet._OFFSET_KNEE, maps - batch.shapes) * unet._OFFSET_WEIGHT / unet._OFFSET_KNEE
+    offsets = special.huber(unet.OFFSET_KNEE, maps - batch.shapes) * unet.OFFSET_WEIGHT / unet.OFFSET_KNEE
     return surface + 3 * (np.where([True, True, False, False], odds, offsets) * batch.trust).sum() + classes
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from unclump.data.detections import Detections
@@ -110,7 +109,7 @@ def detector_for(
         raise UnclumpError("give either a model or the objects' diameter")
     model = load_model(model) if isinstance(model, str | Path) else model
     if isinstance(model, Model):
-        return replace(model.with_camera(camera), bias=model.bias + bias)
+        return model.with_camera(camera).with_bias(bias)
     if bias or (model is not None and not camera.is_plain):
         raise UnclumpError(f"a {'bias' if bias else 'camera'} needs a trained model")
     if model is not None:

@@ -26,6 +26,7 @@ _RIM, _STRAIGHT = (
     2,
     0.03,
 )  # pixels that resampling blends with padding; the most of a row beyond them that has its value
+_LONG, _THIN, _OUTSHINES = 5, 2, 5.0  # a line's least length and most width in blocks; and its ratio of contrast
 _KEPT = 0.4  # contrasts by which the ground may differ from its usual level, and still show
 
 
@@ -58,8 +59,13 @@ def flattened(
         blocks |= ~blocks.any()
         least = _LEVEL_CONTRAST if whole_numbers else 1e-4 * float(np.abs(coarse[blocks]).max()) + 1e-30
         noise = float(noise_of(pixels, counted).max())
-        contrast, filled = _contrast(detail, blocks, noise)
         least = max(least, _NOISE_CONTRAST * noise)
+        strength = np.maximum.reduce([np.abs(cv2.medianBlur(plane, 3)) for plane in cv2.split(detail)])
+        peaks = _peaks(strength)
+        contrast, filled = _contrast(peaks, blocks, noise)
+        if (lines := _lines(strength, contrast)) is not None:
+            others = _contrast(peaks, blocks & ~lines, noise)
+            contrast, filled = others if 2 * least < others[0] < contrast / _OUTSHINES else (contrast, filled)
         lighting = Lighting(
             np.median(coarse[filled if filled.any() else blocks], 0), max(contrast, least), contrast < least
         )
@@ -74,8 +80,8 @@ def _unpadded(pixels: np.ndarray) -> Rect:
     ends = []
     for plane in (pixels[..., 0].T, pixels[..., 0], pixels[:, ::-1, 0].T, pixels[::-1, :, 0]):
         wide = 0
-        if np.ptp(plane[0]) == 0:
-            same = np.abs(plane - plane[0, 0]) <= 1e-6 * abs(plane[0, 0])
+        if np.ptp(plane[0]) <= (rounding := 1e-6 * abs(plane[0, 0])):
+            same = np.abs(plane - plane[0, 0]) <= rounding
             flat = int(np.argmin(same.all(1)))
             across = ~same.all(0)  # leaves out the margins at right angles to this one
             if flat and flat + _RIM + BLOCK < len(plane) and across.sum() > 4 * BLOCK:
@@ -100,12 +106,24 @@ def _peaks(plane: np.ndarray) -> np.ndarray:
     return cv2.dilate(plane, np.ones((BLOCK, BLOCK), np.uint8), anchor=(0, 0))[::BLOCK, ::BLOCK]
 
 
-def _contrast(detail: np.ndarray, blocks: np.ndarray, noise: float) -> tuple[float, np.ndarray]:
+def _contrast(peaks: np.ndarray, blocks: np.ndarray, noise: float) -> tuple[float, np.ndarray]:
     """The peak of the faintest large group of blocks that stands clear of noise and fainter ones; and the group."""
-    peaks, contrast = _peaks(np.maximum.reduce([np.abs(cv2.medianBlur(plane, 3)) for plane in cv2.split(detail)])), 0.0
+    contrast = 0.0
     for _ in range(6):
         filled = blocks & (peaks > max(_ABOVE_NOISE * noise, _FAINTEST * contrast))
         ranked = np.append(0, np.sort(peaks[filled]))
         last = len(ranked) - 1
         contrast = float(ranked[int(np.ceil(min(_RANK * last, max(last - _OUTLIERS, last / 2))))])
     return contrast, filled
+
+
+def _lines(strength: np.ndarray, contrast: float) -> np.ndarray | None:
+    """The blocks along a fibre, a bar or the rim of a dish, if such lines are nearly all that has this contrast."""
+    strong = (strength[::2, ::2] > _FAINTEST * contrast).view(np.uint8)
+    _, pieces, stats, _ = cv2.connectedComponentsWithStats(strong)
+    lengths, areas = 2 * np.hypot(stats[1:, 2], stats[1:, 3]) / BLOCK, 4 * stats[1:, 4] / BLOCK**2
+    slender = (lengths > _LONG) & (areas < _THIN * lengths)
+    if areas[slender].sum() <= 0.7 * areas.sum():
+        return None
+    along = _peaks(np.append(False, slender)[pieces].repeat(2, 0).repeat(2, 1).view(np.uint8))
+    return cv2.dilate(along, np.ones((3, 3), np.uint8)) > 0

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 _LEAST_CELLS = 8  # across the coarsest level, which the kernels need
-_CHANNEL_UNIT = 32  # the kernels work on so many outputs at once
+CHANNEL_UNIT = 32  # the kernels work on so many outputs at once
 _MOST_HALVINGS = 5
 
 
@@ -46,7 +46,7 @@ def check_layers(layers: Sequence[Layer]) -> None:
         raise ValueError("its network starts wrongly, or names two layers alike")
     for layer in layers:
         skips += [channels] * (layer.resample == "down")
-        fits = layer.kernel_size in (1, 3) and layer.inputs == channels and not layer.outputs % _CHANNEL_UNIT
+        fits = layer.kernel_size in (1, 3) and layer.inputs == channels and not layer.outputs % CHANNEL_UNIT
         if not fits or (layer.resample == "up" and not (skips and skips.pop() == layer.outputs)):
             raise ValueError(f"its network's layer {layer.name} does not fit those before it")
         channels = layer.outputs

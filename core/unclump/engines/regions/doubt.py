@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unclump.engines.regions.octaves import Choice
-from unclump.engines.regions.search import Search
+from unclump.engines.regions.octaves import Ruling
+from unclump.engines.regions.search import Findings
 from unclump.engines.regions.signal import Signal
 
 BLANK = "blank: nothing in it stands out from the noise"
@@ -29,7 +29,7 @@ class Doubt(NamedTuple):
     unexplained: float  # that looks like objects, and was not counted
 
 
-def doubt_of(choice: Choice, search: Search) -> Doubt:
+def doubt_of(choice: Ruling, search: Findings) -> Doubt:
     count = max(len(choice.chances), 1)
     wrong, merged = _WRONG * (1 - choice.chances).sum() / count, _MERGED * (1 - choice.objects.sureness).sum() / count
     unexplained = (choice.passed_over + search.loose_masses.get(choice.usual_octave, 0.0)) / count
@@ -37,7 +37,7 @@ def doubt_of(choice: Choice, search: Search) -> Doubt:
     return Doubt(float(min(either, 1)), float(either + unexplained), float(unexplained))
 
 
-def flag_for(choice: Choice, doubt: Doubt, search: Search, signal: Signal | None, dtype: np.dtype) -> str:
+def flag_for(choice: Ruling, doubt: Doubt, search: Findings, signal: Signal | None, dtype: np.dtype) -> str:
     """The first reason that there is to look at a count."""
     count, lighting = len(choice.chances), search.lightings.get(choice.usual_octave)
     width, things = doubt.fewer + doubt.more, max(count, 1)

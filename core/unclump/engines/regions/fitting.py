@@ -28,7 +28,7 @@ from unclump.progress import Progress, each, part
 PAPER = ssvm.SvmSettings(cost=0.04, passes=30, rounds=4, sharing=20, detail=0.5)
 _ADAPTING = ssvm.SvmSettings(cost=0.05, passes=8, penalty="unscaled", rounds=1)
 _FEW_DOTS, _PILES = 1500, 100  # with fewer dots, the SVM also learns from so many piled crops
-_GUESSED = 0.3  # how far the outliner's own outlines are trusted, against the user's
+_GUESSED = 0.3  # how far the outliner's own outlines are trusted, if the user has drawn none
 _MARKED = 0.4
 _HELD_OUT_SAY = 0.6  # in the raw surface's bias
 _FIRST, _SECOND = 0.15, 0.6  # the shares of the network's steps after which a model is handed out
@@ -56,7 +56,8 @@ def fit_learned(run: TrainingRun, starting_f1: float, earlier_dots: int) -> Mode
     model, upright = run.model, run.model.preprocessor.camera.video
     assert isinstance(model.surface, LearnedSurface)
     outliner, outlined = model.surface.outliner, any(shapes.drawn.any() for shapes in run.shapes)
-    everything = [sample_of(piece, run.shapes[piece.example], _GUESSED) for piece in run.pieces + run.others]
+    guessed = 0.0 if outlined else _GUESSED
+    everything = [sample_of(piece, run.shapes[piece.example], guessed) for piece in run.pieces + run.others]
     samples = dict(zip((piece.view for piece in run.pieces + run.others), everything, strict=True))
 
     def narrowed(piece: Piece) -> TrainingSample:

@@ -14,6 +14,7 @@ from unclump.digests import cache_key
 from unclump.engines.base import Detector, found_in
 from unclump.engines.regions.camera import Camera
 from unclump.engines.regions.detection import find_objects
+from unclump.engines.regions.novelty import strangeness_of
 from unclump.engines.regions.parameters import ModelParameters
 from unclump.engines.regions.preprocessing import Preprocessor
 from unclump.engines.regions.stages import RegionStages
@@ -40,6 +41,9 @@ class Model(ModelParameters, Detector):
         The channels and the plane or projection that it learned from.
     """
 
+    # The model that this one went on from, if that had learned from images of another look. It still counts those.
+    earlier: Model | None = None
+
     def __repr__(self) -> str:
         taught = f"{self.dots:,} dots" if self.trained else "untrained"
         return f"<Model: {taught}, diameter {self.diameter:g} px, classes {', '.join(self.class_names)}>"
@@ -49,7 +53,7 @@ class Model(ModelParameters, Detector):
         return cache_key(self)
 
     def detect(self, image: Image, progress: Progress = silent) -> Detections:
-        return found_in(image, find_objects(image, self, progress))
+        return found_in(image, find_objects(image, self._suited_to(image), progress))
 
     def diameter_in(self, image: Image) -> float:
         return self.preprocessor.diameter_in(image)
@@ -58,7 +62,20 @@ class Model(ModelParameters, Detector):
         return self.preprocessor.camera.sizes_at(points)
 
     def stages(self, image: Image, progress: Progress = silent) -> RegionStages:
-        return RegionStages.of(image, self, progress)
+        return RegionStages.of(image, self._suited_to(image), progress)
+
+    def strangeness_of(self, image: Image) -> float:
+        return strangeness_of(image, self.preprocessor, self.looks)
+
+    def with_bias(self, more: float) -> Model:
+        return replace(self, bias=self.bias + more, earlier=self.earlier and self.earlier.with_bias(more))
+
+    def _suited_to(self, image: Image) -> Model:
+        """This model or an earlier one, whichever learned from the images that are most like this."""
+        if self.earlier is None:
+            return self
+        rival = replace(self.earlier._suited_to(image), class_names=self.class_names)
+        return min(self, rival, key=lambda model: model.strangeness_of(image))
 
     def with_camera(self, camera: Camera) -> Model:
         """The same model with another region of interest or perspective map."""
@@ -69,10 +86,11 @@ class Model(ModelParameters, Detector):
             raise UnclumpError("the model was trained without a perspective map, so it cannot use one")
         roi = own.roi if camera.roi is None else camera.roi
         perspective = own.perspective if camera.perspective is None else camera.perspective
-        return replace(self, preprocessor=replace(self.preprocessor, camera=Camera(own.video, roi, perspective)))
+        preprocessor = replace(self.preprocessor, camera=Camera(own.video, roi, perspective))
+        return replace(self, preprocessor=preprocessor, earlier=self.earlier and self.earlier.with_camera(camera))
 
     def aimed_at(self, images: Sequence[Image], diameter: float, camera: Camera, flatten: bool = True) -> Model:
-        """The built-in model, for objects of this size in images like these."""
+        """The same networks, for objects of this size in images like these."""
         sizes = self.learned.finder.architecture.working_diameters
         preprocessor = Preprocessor.fitted(images, diameter, camera, sizes, flatten)
         return replace(self, preprocessor=preprocessor, referee=self.referee if preprocessor.has_octaves else None)

@@ -8,18 +8,20 @@ bright or dark; and where the ground's level lies. Each is in units of how far i
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
 import cv2
 import numpy as np
 
-from unclump.engines.regions.preprocessing import ScaledImage, spread
+from unclump.engines.regions.preprocessing import Preprocessor, ScaledImage, spread
+from unclump.errors import UnclumpError
+from unclump.images.image import Image
 from unclump.imaging.exposure import is_blank
 from unclump.imaging.resampling import per_four_channels
 
 _SCALES, _OBJECTS_SCALE = 4, 2  # halvings of the working image
 _LEEWAY = (0.9, 0.35, 0.7, 0.75)  # of those four; at these, hardly any image of a model's own kind is flagged
-_MOST_LOOKS = 256
+_MOST_LOOKS, _MOST_TILES = 256, 8
 
 
 def look_length(channels: int) -> int:
@@ -58,8 +60,19 @@ def looks_of(views: Iterable[ScaledImage], known: np.ndarray | None = None) -> n
     return np.array(looks) if looks else None
 
 
-def is_familiar(tiles: Sequence[ScaledImage], known: np.ndarray | None) -> bool:
-    """Whether any of an image's larger tiles looks like one that the model learned from."""
+def strangeness(tiles: Sequence[ScaledImage], known: np.ndarray | None) -> float:
+    """How far the nearest of an image's larger tiles is from one that the model learned from. Up to 1 is familiar."""
+    if known is None:
+        return 0.0
     largest = max(tile.colours.size for tile in tiles)
     looks = (look_of(tile) for tile in tiles if 2 * tile.colours.size >= largest)
-    return known is None or any(np.linalg.norm(known - look, axis=1).min() <= 1 for look in looks)
+    return min(float(np.linalg.norm(known - look, axis=1).min()) for look in looks)
+
+
+def strangeness_of(image: Image, preprocessor: Preprocessor, known: np.ndarray | None) -> float:
+    """The same for the top of an image. It is infinite if the model cannot look at it, as with other channels."""
+    try:
+        band, own, _ = next(preprocessor.bands(image))
+    except UnclumpError:
+        return np.inf
+    return strangeness([tile for tile, _ in islice(band.tiles(own), _MOST_TILES)], known)

@@ -43,7 +43,7 @@ def chances_of(features: np.ndarray, referee: Weights) -> np.ndarray:
     return sigmoid(hidden @ referee["out"] + referee["out_bias"])[:, 0]
 
 
-class Choice(NamedTuple):
+class Ruling(NamedTuple):
     objects: Sightings
     chances: np.ndarray  # that each is one whole object
     passed_over: float  # the summed chances of the sightings that nothing chosen explains
@@ -53,14 +53,14 @@ class Choice(NamedTuple):
         """That from which most of the objects come."""
         return int(np.bincount(self.objects.octaves + 1).argmax()) - 1 if len(self.chances) else 0
 
-    def take(self, keep: np.ndarray) -> Choice:
-        return Choice(self.objects.take(keep), self.chances[keep], self.passed_over)
+    def take(self, keep: np.ndarray) -> Ruling:
+        return Ruling(self.objects.take(keep), self.chances[keep], self.passed_over)
 
 
-def chosen(seen: Sightings, model: ModelParameters) -> Choice:
+def chosen(seen: Sightings, model: ModelParameters) -> Ruling:
     """The sightings that are likeliest to be objects, none of them within another."""
     if model.referee is None or not len(seen.centres):
-        return Choice(seen, seen.support * (1 + seen.sureness) / 2, 0.0)
+        return Ruling(seen, seen.support * (1 + seen.sureness) / 2, 0.0)
     features, parent = evidence(seen, model.preprocessor.working_diameter)
     chances, diameters = chances_of(features, model.referee), seen.diameters
     eligible = in_its_octave(seen.octaves, diameters / seen.coarseness)
@@ -75,7 +75,7 @@ def chosen(seen: Sightings, model: ModelParameters) -> Choice:
         > 0
     )
     related = (holders(parent, taken)[:-1] >= 0) | (accumulated(parent, taken[:, None].astype(float))[:, 0] > 0)
-    return Choice(seen.take(taken), chances[taken], float(chances[eligible & ~related].sum()))
+    return Ruling(seen.take(taken), chances[taken], float(chances[eligible & ~related].sum()))
 
 
 def evidence(seen: Sightings, typical: float) -> tuple[np.ndarray, np.ndarray]:

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from unclump.data.geometry import Rect
-from unclump.engines.regions.novelty import is_familiar
+from unclump.engines.regions.novelty import strangeness
 from unclump.engines.regions.octaves import calls_for_finer
 from unclump.engines.regions.parameters import ModelParameters
 from unclump.engines.regions.preprocessing import ScaledImage
@@ -24,7 +24,7 @@ _COARSER_SHARE = 0.7  # of the progress, for all but the finer octave
 
 
 @dataclass
-class Search:
+class Findings:
     """What the scales of an image show."""
 
     seen: Sightings = field(default_factory=lambda: joined([]))  # the finest first
@@ -34,9 +34,9 @@ class Search:
     blank: bool = True  # nothing stands out from the noise, at the working scale
 
 
-def searched(image: Image, model: ModelParameters, progress: Progress = silent) -> Search:
+def searched(image: Image, model: ModelParameters, progress: Progress = silent) -> Findings:
     """Only sightings whose centres lie where objects count are kept."""
-    search, reducer, scene = Search(), Reducer(image.scene), image.scene
+    search, reducer, scene = Findings(), Reducer(image.scene), image.scene
 
     def sight(piece: tuple[ScaledImage, Rect]) -> tuple[Sightings, float] | None:
         tile, core = piece
@@ -50,7 +50,7 @@ def searched(image: Image, model: ModelParameters, progress: Progress = silent) 
             results = parallel_map(sight, tiles, "Counting", part(report, "Counting", done, done := share))
             parts += filter(None, results)
             if views := [tile for (tile, _), result in zip(tiles, results, strict=True) if result]:
-                if octave not in search.familiar and is_familiar(views, model.looks):
+                if octave not in search.familiar and strangeness(views, model.looks) <= 1:
                     search.familiar.add(octave)
                 search.blank &= bool(octave or (band.lighting and band.lighting.blank))
             if band.lighting:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from unclump.engines.regions.octaves import Choice
+from unclump.engines.regions.octaves import Ruling
 from unclump.engines.regions.parameters import ModelParameters
-from unclump.engines.regions.search import Search
+from unclump.engines.regions.search import Findings
 
 SPECKS = "empty but for specks, far smaller than the objects that were looked for"
 DEBRIS = "empty but for debris, far larger than the objects that were looked for"
@@ -19,7 +19,7 @@ _ENLARGED, _CLEAR = 2.5, 0.6  # from this ratio on, the usual object must also h
 _FEW = 0.25  # the share of objects of the taught polarity, below which the whole image is of the other
 
 
-def sifted(choice: Choice, search: Search, model: ModelParameters, dtype: np.dtype) -> tuple[Choice, str]:
+def sifted(choice: Ruling, search: Findings, model: ModelParameters, dtype: np.dtype) -> tuple[Ruling, str]:
     """What remains, and the flag for an image of which little or nothing does."""
     if model.referee is None or not len(choice.chances):
         return choice, ""

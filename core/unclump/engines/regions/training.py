@@ -32,7 +32,8 @@ from unclump.images.image import Image
 from unclump.progress import Progress, each, part
 
 _HOPELESS = 0.3  # an F1 on held-out dots
-_MOST_CHANGE = 5.0  # of the objects' size, from a model to the dots that teach it further
+_MOST_CHANGE = 1.6  # of the objects' size, between images of one look
+_SOME = 5  # examples that tell their look
 
 
 @dataclass(frozen=True)
@@ -96,8 +97,8 @@ def train(
             dots=start.dots + dots,
             seed=options.seed,
             default_reading=examples[0].image.reading.remembered,
-            looks=looks_of((piece.view for piece in pieces), start.looks),
-            signal=signal.joined(start.signal) if signal and start.signal else signal,
+            looks=looks_of((piece.view for piece in pieces), aimed.looks),
+            signal=signal.joined(aimed.signal) if signal and aimed.signal else signal,
         )
         run = TrainingRun(model, pieces, others, shapes, rng, part(progress, "Learning", 0.08, 1.0), hand_out)
         if options.surface == "raw":
@@ -111,17 +112,10 @@ def train(
 
 
 def _aimed(examples: Sequence[Example], start: Model, built_in: Model, options: TrainingOptions) -> Model:
-    """The model to start from, looking at these images. One that was taught before goes on looking as it did."""
+    """The model to start from, looking at these images. One that was taught on their like goes on as it was."""
     for example in examples:
         options.camera.check(example.image)
-    if start.trained:
-        if options.diameter and abs(np.log(options.diameter / start.diameter_in(examples[0].image))) > np.log(
-            _MOST_CHANGE
-        ):
-            raise UnclumpError(
-                f"the model learned objects {start.diameter_in(examples[0].image):g} pixels wide, too far from "
-                f"{options.diameter:g} to go on from"
-            )
+    if start.trained and not _has_another_look(examples, start, options):
         return start.with_camera(options.camera)
     diameter = options.diameter
     if diameter is None:
@@ -129,7 +123,18 @@ def _aimed(examples: Sequence[Example], start: Model, built_in: Model, options: 
     images = [example.image for example in examples]
     if options.camera.video:
         images = [*options.frames] or _whole_films(images)
-    return start.aimed_at(images, diameter, options.camera, flatten=options.surface == "learned")
+    if not start.trained:
+        return start.aimed_at(images, diameter, options.camera, flatten=options.surface == "learned")
+    return replace(built_in.aimed_at(images, diameter, options.camera), earlier=start)
+
+
+def _has_another_look(examples: Sequence[Example], start: Model, options: TrainingOptions) -> bool:
+    """Tuning on such images would undo what the model knows, so they get networks of their own."""
+    if not (start.preprocessor.camera.is_plain and options.camera.is_plain):
+        return False
+    image = examples[0].image
+    resized = options.diameter and abs(np.log(options.diameter / start.diameter_in(image))) > np.log(_MOST_CHANGE)
+    return bool(resized) or np.median([start.strangeness_of(one.image) for one in spread(examples, _SOME)]) > 1
 
 
 def _refuse_partly_dotted(

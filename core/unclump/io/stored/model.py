@@ -41,7 +41,7 @@ from unclump.version import __version__
 from unclump_resources import STARTING_MODEL
 
 SUFFIX = ".unclump"
-_DESCRIPTION = "model.json"
+_DESCRIPTION, _EARLIER = "model.json", "earlier/"
 _MOST_ZOOM, _MOST_WORKING_DIAMETER = 8.0, 64.0  # far beyond any that training gives
 
 
@@ -103,6 +103,8 @@ def _parts(model: Model) -> tuple[ModelV2, dict[str, np.ndarray]]:
         arrays |= stored_weights("referee", model.referee or {})
     else:
         arrays |= {"mix": surface.mix, "words": surface.words, "posture": np.array(surface.posture)}
+    earlier, older = _parts(model.earlier) if model.earlier else (None, {})
+    arrays |= {_EARLIER + name: array for name, array in older.items()}
     description = ModelV2(
         format="unclump model",
         version=FORMAT_VERSION,
@@ -124,6 +126,7 @@ def _parts(model: Model) -> tuple[ModelV2, dict[str, np.ndarray]]:
         grey=preprocessor.grey,
         flatten=preprocessor.flatten,
         signal=StoredSignal(*model.signal) if model.signal else None,
+        earlier=earlier,
         **networks,
     )
     return description, {name: array for name, array in arrays.items() if array is not None}
@@ -193,7 +196,16 @@ def _model_of(about: ModelV2, arrays: dict[str, np.ndarray], outliner: Network |
         looks,
         _referee_of(arrays),
         signal,
+        _earlier_of(about, arrays),
     )
+
+
+def _earlier_of(about: ModelV2, arrays: dict[str, np.ndarray]) -> Model | None:
+    if about.earlier is None:
+        return None
+    if about.class_names[: len(about.earlier.class_names)] != about.earlier.class_names:
+        raise ValueError("its earlier model has other classes")
+    return _model_of(about.earlier, {k.removeprefix(_EARLIER): v for k, v in arrays.items() if k.startswith(_EARLIER)})
 
 
 def _learned_surface(about: ModelV2, arrays: dict[str, np.ndarray], outliner: Network | None) -> LearnedSurface:

@@ -78,3 +78,4 @@ class ModelV2(ModelV1):
     outliner: StoredNetwork | None = None  # if that is another network
     flatten: bool = False
     signal: StoredSignal | None = None
+    earlier: ModelV2 | None = None  # for images of another look; its arrays are under earlier/

@@ -13,7 +13,7 @@ from unclump.simulate.specimens import microscopy, photography
 from unclump.simulate.specimens.faults import defaced, photographed, soiled
 from unclump.simulate.specimens.packing import Packing, pack
 from unclump.simulate.specimens.silhouettes import silhouettes
-from unclump.simulate.specimens.stage import Stage
+from unclump.simulate.specimens.specimen import Specimen
 from unclump.simulate.style import Chance
 
 FINENESS = 2  # a scene is drawn, and labelled, at so many times the size of its picture
@@ -50,7 +50,7 @@ def _piled(c: Chance) -> Packing:
 
 class Subject(NamedTuple):
     share: float  # of all scenes, roughly in per cent
-    optics: Callable[[Stage], np.ndarray]
+    optics: Callable[[Specimen], np.ndarray]
     families: str  # one that is named twice is twice as likely
     packings: tuple[Callable[[Chance], Packing], ...]
 
@@ -91,8 +91,8 @@ def specimen(
         packing = replace(packing, cover=packing.cover * chance.log(0.1, 0.7))  # much of the ground shows
     shapes = silhouettes(str(rng.choice(families.split())), chance, 14)
     relief = pack(shapes, replace(packing, cover=0) if empty else packing, rng, FINENESS * side, FINENESS * diameter)
-    stage = Stage(rng, relief, FINENESS * diameter, photographs)
-    pixels, hidden = defaced(stage, photographed(stage, soiled(stage, optics(stage)).astype(np.float32), side))
+    laid = Specimen(rng, relief, FINENESS * diameter, photographs)
+    pixels, hidden = defaced(laid, photographed(laid, soiled(laid, optics(laid)).astype(np.float32), side))
 
     labels = relief.labels * ~hidden.repeat(FINENESS, 0).repeat(FINENESS, 1)
     kept = np.bincount(labels.ravel(), minlength=len(relief.areas))[1:] > _LEAST_VISIBLE * relief.areas[1:]

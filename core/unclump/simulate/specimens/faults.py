@@ -5,10 +5,10 @@ from __future__ import annotations
 import cv2
 import numpy as np
 
-from unclump.simulate.specimens.stage import Stage, mixed
+from unclump.simulate.specimens.specimen import Specimen, mixed
 
 
-def soiled(s: Stage, picture: np.ndarray) -> np.ndarray:
+def soiled(s: Specimen, picture: np.ndarray) -> np.ndarray:
     """Dust, fibres, flakes and glare, which are not to be counted."""
     side, spread = s.frame.width, float(picture[::4, ::4].std()) + 0.01
     for chance, draw in ((0.25, _dust), (0.12, _fibre), (0.1, _flake)):
@@ -29,24 +29,24 @@ def soiled(s: Stage, picture: np.ndarray) -> np.ndarray:
     return picture
 
 
-def _dust(s: Stage, ink: np.ndarray) -> None:
+def _dust(s: Specimen, ink: np.ndarray) -> None:
     for x, y in s.rng.integers(len(ink), size=(int(s.log(2, 60)), 2)).tolist():
         cv2.circle(ink, (x, y), int(min(s.diameter, 30) * s.uniform(0, 0.09)), s.uniform(80, 255), -1)
 
 
-def _fibre(s: Stage, ink: np.ndarray) -> None:
+def _fibre(s: Specimen, ink: np.ndarray) -> None:
     heading = s.uniform(0, 7) + np.cumsum(s.rng.normal(0, s.uniform(0, 0.25), int(s.uniform(12, 40))))
     path = s.rng.uniform(0, len(ink), 2) + np.cumsum(np.column_stack([np.cos(heading), np.sin(heading)]), 0) * 8
     cv2.polylines(ink, [path.astype(np.int32)], False, 255, int(s.log(1, 9)), cv2.LINE_AA)
 
 
-def _flake(s: Stage, ink: np.ndarray) -> None:
+def _flake(s: Specimen, ink: np.ndarray) -> None:
     """Large and ragged."""
     level = s.noise(2, 5) + s.uniform(0.15, 0.4) * s.texture(0.2, 0.6) - s.uniform(1, 2)
     ink[:] = np.clip(level * s.log(1, 8), 0, 1) * (1 - s.covered) * 255
 
 
-def photographed(s: Stage, picture: np.ndarray, side: int) -> np.ndarray:
+def photographed(s: Specimen, picture: np.ndarray, side: int) -> np.ndarray:
     """Through a lens onto a noisy sensor of that many pixels a side, in grey levels."""
     picture = cv2.GaussianBlur(
         picture, (0, 0), s.log(0.3, 2.0) if s.often(0.85) else s.uniform(0.06, 0.12) * min(s.diameter, 40)
@@ -71,7 +71,7 @@ def photographed(s: Stage, picture: np.ndarray, side: int) -> np.ndarray:
     return levels
 
 
-def defaced(s: Stage, levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def defaced(s: Specimen, levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """With hot pixels, a scale bar, a label or padding; and the mask of what those hide."""
     side, ink = len(levels), np.zeros(levels.shape[:2], np.uint8)
     x, y = s.rng.integers(side, size=2).tolist()

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from unclump.simulate.specimens.stage import Stage, mixed, tinted
+from unclump.simulate.specimens.specimen import Specimen, mixed, tinted
 from unclump.simulate.style import contrasting
 
 _WHITE = np.ones(3, np.float32)
 
 
-def _body(s: Stage) -> np.ndarray:
+def _body(s: Specimen) -> np.ndarray:
     """How much matter lies at each pixel: between a flat sheet and a ball, with seams where two meet."""
     roundness = s.uniform(0, 1)
     return (roundness * s.relief.thickness + (1 - roundness) * s.relief.layers) * (
@@ -18,7 +18,7 @@ def _body(s: Stage) -> np.ndarray:
     )
 
 
-def _cell(s: Stage) -> np.ndarray:
+def _cell(s: Specimen) -> np.ndarray:
     """The optical path through thin cells: a body, granules, and a nucleus with its nucleoli."""
     nucleus = s.spot(0.3, 0.55) * s.often(0.7)
     granules = s.texture(0.03, 0.1) * (1 - s.uniform(0, 0.8) * nucleus) * s.dome ** s.uniform(0.1, 2) * s.covered
@@ -28,7 +28,7 @@ def _cell(s: Stage) -> np.ndarray:
     return path * np.exp(s.each(s.uniform(0.1, 0.45)))
 
 
-def fluorescence(s: Stage) -> np.ndarray:
+def fluorescence(s: Specimen) -> np.ndarray:
     """Nuclei, whole cells or membranes that glow, some far more than others."""
     light, kind = _body(s) ** s.uniform(0.5, 1), s.rng.random()
     if kind < 0.22:
@@ -51,7 +51,7 @@ def fluorescence(s: Stage) -> np.ndarray:
     return picture
 
 
-def phase(s: Stage) -> np.ndarray:
+def phase(s: Specimen) -> np.ndarray:
     """Phase contrast: dark bodies in a bright halo, or bright ones where they are thick."""
     path = _cell(s) if s.often(0.4) else _body(s) * np.exp(s.each(s.log(0.03, 0.25)) + s.log(0.02, 0.15) * s.texture())
     path = np.minimum(path / (1.5 * s.typical(path)), 1.3)
@@ -68,7 +68,7 @@ def phase(s: Stage) -> np.ndarray:
     return tinted(level * np.exp(s.log(0.003, 0.04) * s.texture(0.05, 1)), 0.35 * _WHITE)
 
 
-def fading(s: Stage) -> np.ndarray:
+def fading(s: Specimen) -> np.ndarray:
     """Cells and spots with no sharp edge: a bright or a dark middle, which thins out into the ground."""
     thick = s.blur(s.relief.depth / (s.radius + 1), s.uniform(0.03, 0.08)).clip(0) ** s.uniform(0.7, 1.6)
     thick *= np.exp(s.each(s.uniform(0.15, 0.5)) + s.log(0.03, 0.3) * s.texture(0.12, 0.4).clip(-3, 3))
@@ -79,7 +79,7 @@ def fading(s: Stage) -> np.ndarray:
     return np.maximum(tinted(thick, colour) + s.uniform(0.05 if colour[0] > 0 else 0.45, 0.6), 0)
 
 
-def relief(s: Stage) -> np.ndarray:
+def relief(s: Specimen) -> np.ndarray:
     """DIC, oblique light, or bright field a little out of focus: only changes of thickness show."""
     path = s.blur(_cell(s) if s.often(0.75) else _body(s), s.log(0.008, 0.03))
     rounded = s.maybe(0.4, 1, 4) * (s.each(1) > s.uniform(0.8, 1.6))  # cells that divide stand out far more
@@ -91,7 +91,7 @@ def relief(s: Stage) -> np.ndarray:
     return tinted(np.exp(s.log(0.12, 0.9) * seen), s.colour(0.5, s.maybe(0.2, 0, 0.2)))
 
 
-def stained(s: Stage) -> np.ndarray:
+def stained(s: Specimen) -> np.ndarray:
     """Nuclei in a section or cells in a smear, among fibres, cytoplasm and gaps of another stain."""
     first, second = np.array([[0.9, 1.25, 0.6], [0.15, 0.9, 0.4]]) * np.exp(s.rng.normal(0, s.log(0.1, 0.6), (2, 3)))
     hollow = np.clip(s.uniform(-0.3, 0.6) + s.each(0.25), 0, 0.8) * (1 - s.rim(0.05, 0.14))
@@ -116,7 +116,7 @@ def stained(s: Stage) -> np.ndarray:
     return 0.95 * np.exp(-density)
 
 
-def scanned(s: Stage) -> np.ndarray:
+def scanned(s: Specimen) -> np.ndarray:
     """A scanning electron microscope, in which steep sides and large particles are bright."""
     steep = (1 - s.dome) ** s.uniform(0.6, 2) * s.maybe(0.85, 0.2, 1.5) + s.maybe(0.5, 0, 0.6) * s.rim(0.015, 0.05)
     facing = np.tanh(s.slope(s.blur(s.dome * s.radius, 0.02), s.way()))
@@ -129,7 +129,7 @@ def scanned(s: Stage) -> np.ndarray:
     return tinted(ground + (level - ground) * s.covered, 0.33 * _WHITE)
 
 
-def transmitted(s: Stage) -> np.ndarray:
+def transmitted(s: Specimen) -> np.ndarray:
     """Silhouettes, bubbles and droplets against the light, or particles under a transmission electron microscope."""
     density = _body(s) * s.log(0.3, 5) * np.exp(s.each(s.log(0.03, 0.4)) + s.log(0.01, 0.2) * s.texture().clip(-3, 3))
     if s.often(0.35):
@@ -139,7 +139,7 @@ def transmitted(s: Stage) -> np.ndarray:
     return 0.88 * np.exp(-tinted(density, s.colour(1, s.maybe(0.4, 0, 0.4))))
 
 
-def abstract(s: Stage) -> np.ndarray:
+def abstract(s: Specimen) -> np.ndarray:
     """No optics at all: any profile from edge to middle, and any texture, on any ground."""
     ground, colour = (side.astype(np.float32) for side in contrasting(s.rng))
     knots = s.uniform(0, 1) + s.rng.normal(0, s.log(0.05, 0.6), 5)

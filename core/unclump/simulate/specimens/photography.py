@@ -9,11 +9,11 @@ import numpy as np
 from unclump.simulate.backdrop import backdrop
 from unclump.simulate.specimens.packing import Packing, pack
 from unclump.simulate.specimens.silhouettes import silhouettes
-from unclump.simulate.specimens.stage import Stage, mixed, tinted
+from unclump.simulate.specimens.specimen import Specimen, mixed, tinted
 from unclump.simulate.style import Style
 
 
-def _paint(s: Stage, colour: np.ndarray, motley: float) -> np.ndarray:
+def _paint(s: Specimen, colour: np.ndarray, motley: float) -> np.ndarray:
     """Each object's own colour, with its grain and marks."""
     shade = s.each(motley) + s.log(0.01, 0.2) * s.texture() * np.exp(s.each(0.4))
     marked = np.zeros(3, np.float32)
@@ -23,7 +23,7 @@ def _paint(s: Stage, colour: np.ndarray, motley: float) -> np.ndarray:
     return colour * np.exp(hue + marked + shade[..., None])
 
 
-def _lit(s: Stage, paint: np.ndarray, light: complex, roundness: float) -> np.ndarray:
+def _lit(s: Specimen, paint: np.ndarray, light: complex, roundness: float) -> np.ndarray:
     """Shading, a darker edge and a gleam."""
     flat = np.minimum(s.relief.inward * (1 if s.often(0.6) else s.uniform(1.5, 4)), 1)
     height = np.sqrt(np.maximum(flat * (2 - flat), 0))
@@ -34,7 +34,7 @@ def _lit(s: Stage, paint: np.ndarray, light: complex, roundness: float) -> np.nd
     return paint * shade[..., None] + gleam[..., None]
 
 
-def _laid(s: Stage, ground: np.ndarray, things: np.ndarray, light: complex, dark: float) -> np.ndarray:
+def _laid(s: Specimen, ground: np.ndarray, things: np.ndarray, light: complex, dark: float) -> np.ndarray:
     """Things on a ground, with their shadows on it and in the creases between them."""
     cast = s.blur(s.shifted(s.covered, light * s.uniform(0, 0.25)), s.log(0.02, 0.15))
     ground = ground * (1 - dark * np.clip(cast, 0, 1))[..., None]
@@ -43,7 +43,7 @@ def _laid(s: Stage, ground: np.ndarray, things: np.ndarray, light: complex, dark
     return mixed(ground, things, s.covered) * np.exp(-crease)[..., None]
 
 
-def _rough(s: Stage, colour: np.ndarray) -> np.ndarray:
+def _rough(s: Specimen, colour: np.ndarray) -> np.ndarray:
     """Sand, soil, grass, bark or a wood of trunks: detail at every scale, with no objects in it."""
     width, fading, light = s.log(0.03, 0.15), s.uniform(0.6, 1.2), s.way()
     grains = [s.texture(width * 2.2**k, width * 2.2 ** (k + 0.5)) * fading**k for k in range(3)]
@@ -55,7 +55,7 @@ def _rough(s: Stage, colour: np.ndarray) -> np.ndarray:
     return colour * np.exp(hue + np.tanh(level / (3 * level.std()))[..., None] * s.log(0.25, 1.8))
 
 
-def _surroundings(s: Stage, colour: np.ndarray) -> np.ndarray:
+def _surroundings(s: Specimen, colour: np.ndarray) -> np.ndarray:
     """One or two kinds of ground, with buildings, twigs or a photograph."""
     ground = _rough(s, colour)
     if s.often(0.5):
@@ -71,13 +71,13 @@ def _surroundings(s: Stage, colour: np.ndarray) -> np.ndarray:
     return ground * 2 * np.maximum(backdrop(style, s.rng, s.frame, s.diameter, s.photographs), 0.03)
 
 
-def _litter(s: Stage, family: str, size: float, cover: float) -> Stage:
+def _litter(s: Specimen, family: str, size: float, cover: float) -> Specimen:
     packing = Packing(cover, s.uniform(0, 0.7), 1.0, 0.35)
     relief = pack(silhouettes(family, s, 8), packing, s.rng, s.frame.width, size * s.diameter)
     return replace(s, relief=relief)
 
 
-def table(s: Stage) -> np.ndarray:
+def table(s: Specimen) -> np.ndarray:
     """Pills, seeds and parts, which may be as pale as what they lie on."""
     ground, light = s.colour(s.log(0.08, 0.85), s.log(0.02, 0.4)), s.way()
     alike = s.often(0.4)
@@ -88,7 +88,7 @@ def table(s: Stage) -> np.ndarray:
     return _laid(s, under, things, light, s.uniform(0.15, 0.7))
 
 
-def heap(s: Stage) -> np.ndarray:
+def heap(s: Specimen) -> np.ndarray:
     """Gravel, fruit or grain, on sand or on more of the same in the dark."""
     colour, light = s.colour(s.uniform(0.3, 0.65), s.log(0.03, 0.4)), s.way()
     ground = _rough(s, colour * s.colour(s.log(0.25, 1.1), 0.15))
@@ -99,7 +99,7 @@ def heap(s: Stage) -> np.ndarray:
     return _laid(s, ground, things, light, s.uniform(0.3, 0.9))
 
 
-def stack(s: Stage) -> np.ndarray:
+def stack(s: Specimen) -> np.ndarray:
     """The ends of logs, pipes and bars, with their sides going away behind them."""
     colour, away = s.colour(s.uniform(0.35, 0.85), s.log(0.1, 0.4)), s.way() * s.maybe(0.7, 0.05, 0.35)
     picture, side = _surroundings(s, s.colour(s.log(0.1, 0.7), 0.25)), colour * s.colour(s.uniform(0.3, 0.8), 0.15)
@@ -115,7 +115,7 @@ def stack(s: Stage) -> np.ndarray:
     return mixed(picture, ends, s.covered)
 
 
-def outdoors(s: Stage) -> np.ndarray:
+def outdoors(s: Specimen) -> np.ndarray:
     """Fruit among leaves, or animals and crowns on the land. Leaves hide a part of some."""
     green, light = s.colour(s.uniform(0.2, 0.5), 0.3), s.way()
     picture = _surroundings(s, green)

@@ -27,6 +27,7 @@ _PIXELS_PER_DOT = 800  # this much dotted area, however empty, takes as long to 
 _WARM_UP = 10  # steps
 _LOSS_WEIGHTS = unet.LossWeights(mass=3, shapes=0.15, classes=30)
 _SPARSE = (0.3, 2.0)  # dots to a crop, over which the share of crops that are cut at a dot falls from half to none
+_DRAWN = 0.5  # the share that is cut at an outline, if few of the dots have one
 _BLANK = 0.02  # the share that show only noise, so that an empty image goes on counting 0
 _AVERAGED = 0.1  # the weights handed out are a running mean over about this share of the steps
 _OCTAVE_SHARES = {-1: 0.12, 0: 1.0, 1: 0.18, 2: 0.06, 3: 0.03}  # of the crops
@@ -130,12 +131,14 @@ class Tuner:
     def _places_in(self, samples: Sequence[TrainingSample]) -> Iterator[CropCentre]:
         rng = self._rng
         areas = np.array([sample.known.sum(dtype=float) for sample in samples])
-        dotted, anywhere = [], []
+        dotted, drawn, anywhere = [], [], []
         for sample, area in zip(samples, areas, strict=True):
             dotted += [(sample, dot) for dot in sample.dots[values_at(sample.known, sample.dots) > 0]]
+            drawn += [(sample, dot) for dot in sample.dots[values_at(sample.trust, sample.dots) == 1]]
             pixels = rng.choice(np.flatnonzero(sample.known), int(np.ceil(_PLACES * area / areas.sum())))
             anywhere += [(sample, point) for point in np.column_stack(np.divmod(pixels, sample.known.shape[1])[::-1])]
         near_dots = np.interp(len(dotted) * SIDE**2 / areas.sum(), _SPARSE, (0.5, 0)) if dotted else 0
+        near_drawn = _DRAWN * (1 - len(drawn) / max(len(dotted), 1)) if drawn else 0
         while True:
             if rng.random() < _BLANK:
                 yield (
@@ -144,6 +147,7 @@ class Tuner:
                 )
                 continue
             options = dotted if rng.random() < near_dots else anywhere
+            options = drawn if near_drawn and rng.random() < near_drawn else options
             sample, point = options[rng.integers(len(options))]
             half = np.array(sample.known.shape[::-1]) / 2
             room = np.maximum(half - 0.35 * SIDE, 2)  # keeps most of the crop on the image

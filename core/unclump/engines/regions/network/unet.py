@@ -18,6 +18,7 @@ import numpy as np
 from unclump.compiled import kernel
 from unclump.engines.regions.network.architecture import SHAPE_MAPS, Architecture
 from unclump.nn import kernels, trunk
+from unclump.nn.layers import CHANNEL_UNIT
 from unclump.nn.trunk import PendingGradient, Tape, Weights
 
 OFFSET_UNIT = 4.0  # working pixels
@@ -63,10 +64,11 @@ def widened(weights: Weights, architecture: Architecture) -> Weights:
 
 
 def _head(weights: Weights, name: str, features: np.ndarray) -> np.ndarray:
-    """A head's outputs for each cell of the features."""
-    out = features.reshape(-1, features.shape[3]) @ weights[name]
-    out += weights[f"{name}_bias"]
-    return out.reshape(*features.shape[:3], -1)
+    """A head's outputs for each cell of the features. BLAS would round them by its number of threads."""
+    matrix, bias = weights[name], weights[f"{name}_bias"]
+    spare = (0, -len(bias) % CHANNEL_UNIT)
+    padded = np.pad(matrix, ((0, 0), spare))[None, None]
+    return kernels.convolve(features, padded, np.pad(bias, spare), -np.inf)[..., : len(bias)]
 
 
 def _unfolded(cells: np.ndarray) -> np.ndarray:
@@ -127,7 +129,7 @@ def gradient(
         error += loss_weights.mass * batch.known * np.stack(around)
     error = kernels.space_to_depth(error[..., None], 4).reshape(-1, 4)
 
-    shapes = _head(weights, "shape", features).reshape(len(flat), -1)
+    shapes = _head(weights, "shape", features).copy().reshape(len(flat), -1)
     wanted, trust = (
         kernels.space_to_depth(maps, 4 * SHAPE_MAPS).reshape(shapes.shape) for maps in (batch.shapes, batch.trust)
     )

@@ -16,7 +16,7 @@ from unclump.simulate.style import Chance
 
 
 @dataclass(frozen=True)
-class Stage(Chance):
+class Specimen(Chance):
     """Lengths are in diameters. Planes are (side, side), and pictures (side, side, 3), from 0 to about 1."""
 
     relief: Relief
