@@ -9,18 +9,15 @@ import numpy as np
 import skimage.data
 
 from unclump.engines.regions.network.blanks import blank_sample
-from unclump.engines.regions.network.crops import FINENESS, Augmentation, TrainingSample, batch_of
+from unclump.engines.regions.network.crops import FINENESS, TrainingSample
 from unclump.engines.regions.network.planes import planes_of
-from unclump.engines.regions.network.unet import Minibatch
 from unclump.imaging.exposure import compress_tails
 from unclump.imaging.flattening import flattened
 from unclump.imaging.resampling import rescale_points, resize
 from unclump.simulate import Scene, Style, render
 from unclump.simulate.specimens.catalogue import specimen
 
-SCENE_SIDE, SIDE = 128, 112  # working pixels, of a scene and of a crop of it
-AUGMENTATION = Augmentation(zoom=0.08, gain=0.2, offset=0.12, tint=0.1, exact=0.6, marked=0.33)
-_SCENES, _CROPS = 6, 4  # in a batch, and of each scene
+SIDE = 128  # working pixels
 PHOTOGRAPHS = ("astronaut", "brick", "camera", "chelsea", "coffee", "grass", "moon", "page", "rocket", "text")
 _DIAMETERS = ((4, 8), (8, 22), (22, 44), (44, 90)), (0.09, 0.78, 0.1, 0.03)  # in working pixels, and their shares
 _BLANK = 0.025  # lessons of nothing but noise, for each other one
@@ -37,11 +34,9 @@ def lessons(rng: np.random.Generator) -> Iterator[TrainingSample]:
     backdrops = photographs()
     while True:
         if rng.random() < _BLANK:
-            yield blank_sample(3 * SCENE_SIDE // 4, rng)
+            yield blank_sample(3 * SIDE // 4, rng)
         low, high = _DIAMETERS[0][rng.choice(len(_DIAMETERS[0]), p=_DIAMETERS[1])]
-        scene = scene_of(
-            rng, SCENE_SIDE if low >= 8 else SCENE_SIDE // 2, low * (high / low) ** rng.random(), backdrops
-        )
+        scene = scene_of(rng, SIDE if low >= 8 else SIDE // 2, low * (high / low) ** rng.random(), backdrops)
         levels = flattened(scene.pixels, whole_numbers=True)[0]
         if len(scene.dots) and rng.random() < _MISJUDGED:
             levels = compress_tails(levels * np.float32(np.exp(rng.uniform(-1.3, 1.3))))
@@ -49,12 +44,6 @@ def lessons(rng: np.random.Generator) -> Iterator[TrainingSample]:
         everywhere, sizes = np.ones(levels.shape[:2], np.float32), 2 * np.sqrt(np.maximum(areas, 1) / np.pi)
         labels, classes = scene.labels.astype(np.uint16), np.zeros(len(sizes), int)
         yield TrainingSample(planes_of(levels), everywhere, scene.dots, sizes, classes, labels, everywhere)
-
-
-def crop_batches(rng: np.random.Generator) -> Iterator[Minibatch]:
-    for some in zip(*[lessons(rng)] * _SCENES, strict=False):
-        places = [(lesson, len(lesson.known) / 2 + rng.uniform(-16, 16, 2)) for lesson in some * _CROPS]
-        yield batch_of(places, SIDE, AUGMENTATION, rng)
 
 
 def scene_of(rng: np.random.Generator, side: int, diameter: float, backdrops: list[np.ndarray]) -> Scene:

@@ -43,6 +43,7 @@ def beside(pixels, draw):
     return np.vstack([pixels, draw(strip)])
 
 
+SLANT = np.array([[480, 0], [430, 0], [380, 380], [0, 420], [0, 430], [480, 430]])
 FAULTS = {
     "speck": lambda p: beside(p, lambda s: cv2.ellipse(s, (80, 35), (30, 14), 20, 0, 300, 30 * LIGHT, -1)),
     "fibre": lambda p: beside(p, lambda s: cv2.line(s, (20, 20), (300, 50), 10 * LIGHT, 5)),
@@ -53,7 +54,7 @@ FAULTS = {
     "white padding": lambda p: np.pad(p, ((0, 90), (0, 60)), constant_values=65535),
     "slanted padding": lambda p: cv2.fillPoly(
         np.pad(p, ((0, 70), (0, 120)), constant_values=GROUND),
-        [np.array([[480, 0], [430, 0], [380, 380], [0, 420], [0, 430], [480, 430]])],
+        [SLANT],
         65535,
     ),
     "hot pixels": hot,

@@ -125,5 +125,5 @@ def _lines(strength: np.ndarray, contrast: float) -> np.ndarray | None:
     slender = (lengths > _LONG) & (areas < _THIN * lengths)
     if areas[slender].sum() <= 0.7 * areas.sum():
         return None
-    along = _peaks(np.append(False, slender)[pieces].repeat(2, 0).repeat(2, 1).view(np.uint8))
+    along = _peaks(np.append(False, slender)[np.asarray(pieces, int)].repeat(2, 0).repeat(2, 1).view(np.uint8))
     return cv2.dilate(along, np.ones((3, 3), np.uint8)) > 0

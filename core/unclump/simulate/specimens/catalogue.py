@@ -48,6 +48,11 @@ def _piled(c: Chance) -> Packing:
     return Packing(c.uniform(0.45, 1.5), c.uniform(0, 0.8), c.uniform(0.1, 0.55), c.log(0.1, 0.85))
 
 
+def _graded(c: Chance) -> Packing:
+    """Of very many sizes, the small in the gaps between the large."""
+    return Packing(c.uniform(0.3, 0.9), c.uniform(0, 0.7), c.log(0.02, 0.25), c.uniform(0.5, 0.95))
+
+
 class Subject(NamedTuple):
     share: float  # of all scenes, roughly in per cent
     optics: Callable[[Specimen], np.ndarray]
@@ -58,7 +63,7 @@ class Subject(NamedTuple):
 _ANY = "ball oval rod spindle spread stone part"
 SUBJECTS = {
     "table": Subject(12, photography.table, "ball ball oval oval rod stone part", (_loose, _packed, _packed, _piled)),
-    "heap": Subject(10, photography.heap, "ball oval oval stone stone rod", (_piled,)),
+    "heap": Subject(12, photography.heap, "ball oval oval stone stone stone rod", (_piled, _piled, _graded)),
     "stack": Subject(7, photography.stack, "ball ball ball oval stone", (_packed,)),
     "outdoors": Subject(7, photography.outdoors, "ball ball oval", (_loose,)),
     "nuclei": Subject(10, microscopy.fluorescence, "ball oval oval oval", (_loose, _loose, _packed, _confluent)),
@@ -67,8 +72,8 @@ SUBJECTS = {
     "phase": Subject(6, microscopy.phase, "ball oval spindle spindle spread", (_loose, _loose, _confluent)),
     "soft cells": Subject(7, microscopy.fading, "ball oval oval spindle spindle spread spread", (_loose,)),
     "relief": Subject(9, microscopy.relief, "ball oval oval rod spread spread stone", (_loose, _confluent, _confluent)),
-    "section": Subject(13, microscopy.stained, "ball oval oval oval oval spindle", (_loose,)),
-    "powder": Subject(6, microscopy.scanned, "ball ball ball stone stone rod", (_piled, _piled, _loose)),
+    "section": Subject(14, microscopy.stained, "ball oval oval oval oval spindle", (_loose,)),
+    "powder": Subject(6, microscopy.scanned, "ball ball ball stone stone rod", (_piled, _graded, _loose)),
     "silhouettes": Subject(7, microscopy.transmitted, f"ball ball oval {_ANY}", (_loose, _packed)),
     "abstract": Subject(8, microscopy.abstract, _ANY, (_loose, _packed, _confluent, _piled)),
 }

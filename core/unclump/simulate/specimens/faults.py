@@ -11,7 +11,7 @@ from unclump.simulate.specimens.specimen import Specimen, mixed
 def soiled(s: Specimen, picture: np.ndarray) -> np.ndarray:
     """Dust, fibres, flakes and glare, which are not to be counted."""
     side, spread = s.frame.width, float(picture[::4, ::4].std()) + 0.01
-    for chance, draw in ((0.25, _dust), (0.12, _fibre), (0.1, _flake)):
+    for chance, draw in ((0.25, _dust), (0.15, _fibre), (0.1, _flake)):
         if s.often(chance):
             ink = np.zeros((side, side), np.uint8)
             draw(s, ink)
@@ -37,7 +37,7 @@ def _dust(s: Specimen, ink: np.ndarray) -> None:
 def _fibre(s: Specimen, ink: np.ndarray) -> None:
     heading = s.uniform(0, 7) + np.cumsum(s.rng.normal(0, s.uniform(0, 0.25), int(s.uniform(12, 40))))
     path = s.rng.uniform(0, len(ink), 2) + np.cumsum(np.column_stack([np.cos(heading), np.sin(heading)]), 0) * 8
-    cv2.polylines(ink, [path.astype(np.int32)], False, 255, int(s.log(1, 9)), cv2.LINE_AA)
+    cv2.polylines(ink, [path.astype(np.int32)], False, 255, int(s.log(1, 14)), cv2.LINE_AA)
 
 
 def _flake(s: Specimen, ink: np.ndarray) -> None:

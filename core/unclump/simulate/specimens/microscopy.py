@@ -110,7 +110,11 @@ def stained(s: Specimen) -> np.ndarray:
     body = np.clip(
         (2.2 * near + s.uniform(0.1, 0.35) * s.texture(0.25, 0.7) - s.uniform(0.4, 0.9)) * s.log(3, 12), 0, 1
     )
-    body *= s.maybe(0.65, 0.2, 0.8) * np.exp(0.3 * s.noise(0.5, 2)) * (1 - 0.5 * s.covered)  # the cell around a nucleus
+    if s.often(0.4):  # a narrow, lopsided collar of cytoplasm, with a sharp edge
+        collar = s.blur(s.covered, 0.2) * np.exp(0.45 * s.noise(0.5, 1.2)) - s.uniform(0.08, 0.3)
+        body = np.clip(np.maximum(collar * s.log(8, 30), s.covered), 0, 1) * s.uniform(1, 1.6)
+        tissue *= np.clip(s.texture(0.5, 1.5) + s.uniform(-1, 2), 0, 1)
+    body *= s.maybe(0.8, 0.2, 0.8) * np.exp(0.3 * s.noise(0.5, 2)) * (1 - 0.5 * s.covered)  # the cell around a nucleus
     density = tinted(s.log(0.5, 1.8) * nuclei + s.uniform(0, 0.7) * tissue + s.uniform(0.3, 1) * body, first)
     density += tinted(tissue + s.uniform(0, 1) * body, second)
     return 0.95 * np.exp(-density)

@@ -36,7 +36,7 @@ def _lit(s: Specimen, paint: np.ndarray, light: complex, roundness: float) -> np
 
 def _laid(s: Specimen, ground: np.ndarray, things: np.ndarray, light: complex, dark: float) -> np.ndarray:
     """Things on a ground, with their shadows on it and in the creases between them."""
-    cast = s.blur(s.shifted(s.covered, light * s.uniform(0, 0.25)), s.log(0.02, 0.15))
+    cast = s.blur(s.shifted(s.covered, light * s.uniform(0, 0.3)), s.log(0.01, 0.15))
     ground = ground * (1 - dark * np.clip(cast, 0, 1))[..., None]
     pile = s.covered * s.relief.layers + s.dome
     crease = np.clip(s.blur(pile, s.uniform(0.04, 0.12)) - pile, 0, 1) * s.uniform(0.3, 1.5) * dark
@@ -84,6 +84,9 @@ def table(s: Specimen) -> np.ndarray:
     colour = ground * s.colour(s.uniform(0.9, 1.5), 0.06) if alike else s.colour(s.log(0.06, 0.9), s.log(0.05, 0.6))
     grain = s.log(0.004, 0.1) * (s.fibres(0.04, 0.3) if s.often(0.3) else s.texture(0.03, 0.15))
     things = _lit(s, _paint(s, colour, s.log(0.01, 0.1 if alike else 0.4)), light, s.uniform(0.15, 1))
+    if s.often(0.2):  # a groove across, on the side that some of them show
+        groove = np.exp(-((s.place.real / s.uniform(0.05, 0.12)) ** 2)) * (s.each(1) < s.uniform(-0.3, 1.5))
+        things *= 1 - s.uniform(0.1, 0.5) * groove[..., None]
     under = _surroundings(s, ground) if s.often(0.15) else tinted(np.exp(grain), ground)
     return _laid(s, under, things, light, s.uniform(0.15, 0.7))
 
