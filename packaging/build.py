@@ -1,7 +1,5 @@
 """Build the packaged program in dist/, run its self-test, and pack it for this system: python packaging/build.py"""
 
-from __future__ import annotations
-
 import compileall
 import os
 import platform

@@ -1,7 +1,5 @@
 """The licence texts of all that the packaged program holds, gathered from the packages themselves."""
 
-from __future__ import annotations
-
 import re
 import shutil
 import subprocess

@@ -1,7 +1,5 @@
 """What the packaged program does without. `unclump selftest` shows whether too much has gone."""
 
-from __future__ import annotations
-
 import re
 import subprocess
 from collections.abc import Iterable

@@ -22,7 +22,6 @@ analysis = Analysis(
     ["launch.py"],
     datas=[
         *collect_data_files("unclump_resources", excludes=["manual"]),
-        *collect_data_files("unclump", includes=["**/*.pyi"]),
         *((MANUAL / name, "unclump_resources/manual") for name in ("README.md", "LICENSE")),
         (MANUAL / "docs", "unclump_resources/manual/docs"),
     ],

@@ -1,7 +1,5 @@
 """Simulated scenes, seen as the region engine would see a user's image at one of its scales."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

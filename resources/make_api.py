@@ -1,7 +1,5 @@
 """Remake docs/api.md from the docstrings of all that `unclump` offers: python resources/make_api.py"""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Iterator
 from pathlib import Path

@@ -3,8 +3,6 @@
 The run is seeded, uses one core, and needs scikit-image for the photographs behind some piles.
 """
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Remake the icon, and the pictures in docs/ from the built-in examples: python resources/make_pictures.py"""
 
-from __future__ import annotations
-
 import os
 import tempfile
 from pathlib import Path

@@ -4,8 +4,6 @@ The engine searches simulated piles with the scorer that it has so far, and the 
 about those very candidates. The run is seeded, and needs the edge network and scikit-image.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cache, partial

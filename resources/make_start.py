@@ -3,8 +3,6 @@
 The run is seeded, needs no GPU, and needs scikit-image for the photographs behind some scenes.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 from itertools import islice
 

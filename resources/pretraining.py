@@ -1,7 +1,5 @@
 """Training the region engine's network from random weights, on simulated scenes."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial

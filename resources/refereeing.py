@@ -1,7 +1,5 @@
 """Training the referee, which chooses among the objects that several scales show, on simulated scenes."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

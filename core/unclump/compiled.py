@@ -1,7 +1,5 @@
 """Kernels: compiled at their first use, kept on the disk, and free to run beside other threads."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The built-in examples. Each draws a picture in a folder, and says in a line what it found."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
 

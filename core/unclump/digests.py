@@ -1,7 +1,5 @@
 """Hashes of values, and the keys under which results are cached."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from dataclasses import fields, is_dataclass

@@ -1,7 +1,5 @@
 """How images and results look, the same in overlay pictures and in the window."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

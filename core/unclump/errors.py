@@ -4,8 +4,6 @@ A message names the cause, in words that suit any interface. Where the user can 
 its own, by which the command line adds its option and the window offers its command.
 """
 
-from __future__ import annotations
-
 from copy import copy
 from typing import ClassVar, Self
 

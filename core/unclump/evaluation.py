@@ -1,12 +1,13 @@
 """Scoring detections against dots or outlines."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import shapely
+lazy from scipy.sparse import csr_array
+lazy from scipy.sparse.csgraph import maximum_bipartite_matching, min_weight_full_bipartite_matching
+lazy from scipy.spatial import KDTree
 
 from unclump.data.geometry import Rect
 
@@ -74,10 +75,6 @@ def match(found: np.ndarray, true: np.ndarray, radius: float | np.ndarray) -> np
 
     A pair lies within `radius`, which may be given for each true point.
     """
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import maximum_bipartite_matching
-    from scipy.spatial import KDTree
-
     if not len(found) or not len(true):
         return np.full(len(true), -1)
     near = KDTree(found).query_ball_point(true, radius)
@@ -107,9 +104,6 @@ def match_outlines(found: np.ndarray, true: np.ndarray, frame: Rect, least: floa
 
     For each true region it gives the found one, or -1, and their overlap.
     """
-    from scipy.sparse import csr_array
-    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
-
     one, other, shares = overlaps(found, true, frame)
     good, rows = shares >= least, np.arange(len(true))
     # Each true region also has a costly partner of its own, which stands for none.

@@ -1,7 +1,5 @@
 """What a user tells Unclump about one image."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Reading text, writing a file whole or not at all, and saying why a file cannot be read."""
 
-from __future__ import annotations
-
 import errno
 import hashlib
 import os
@@ -14,6 +12,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 import msgspec
+lazy from bs4 import UnicodeDammit
 
 from unclump.errors import Cancelled, UnclumpError
 from unclump.version import __version__
@@ -40,8 +39,6 @@ def check_version(path: Path, stored: int, known: int) -> None:
 
 def read_text(path: Path) -> str:
     """A text file in UTF-8, UTF-16 or Windows-1252, the last being what Excel saves in western languages."""
-    from bs4 import UnicodeDammit
-
     check_size(path)
     return UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
 
@@ -127,7 +124,7 @@ def decoding(path: Path | str, kind: str) -> Iterator[None]:
     """Turn whatever a decoder raises on a damaged file into one line."""
     try:
         yield
-    except (UnclumpError, Cancelled):
+    except UnclumpError, Cancelled:
         raise
     except MemoryError as error:
         raise UnclumpError(f"there is not enough memory to read {path}") from error

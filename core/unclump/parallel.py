@@ -1,19 +1,15 @@
 """Sharing one job among the cores. What is shared out never depends on their number, so neither does a result."""
 
-from __future__ import annotations
-
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from unclump.progress import Progress, silent
 
-T = TypeVar("T")
-R = TypeVar("R")
 _MOST_HELPERS = 7  # with more, memory grows and little is gained
 
 
@@ -27,7 +23,9 @@ def _helpers(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(max(1, min(cores() - 1, _MOST_HELPERS)))
 
 
-def parallel_map(work: Callable[[T], R], items: Iterable[T], task: str = "", progress: Progress = silent) -> list[R]:
+def parallel_map[T, R](
+    work: Callable[[T], R], items: Iterable[T], task: str = "", progress: Progress = silent
+) -> list[R]:
     """The work's result for each item, in their order.
 
     The caller works too, and never waits for a helper that has not begun, so calls may nest. Only it reports progress.
@@ -59,7 +57,7 @@ def parallel_map(work: Callable[[T], R], items: Iterable[T], task: str = "", pro
     return results
 
 
-def parallel_stream(work: Callable[[T], object], items: Iterable[T]) -> None:
+def parallel_stream[T](work: Callable[[T], object], items: Iterable[T]) -> None:
     """The same for items that take time to make: one core makes the next while others work on those before."""
     waiting, lock = iter(items), threading.Lock()
 
@@ -74,7 +72,7 @@ def parallel_stream(work: Callable[[T], object], items: Iterable[T]) -> None:
     parallel_map(drain, range(cores()))
 
 
-def in_parallel(one: Callable[[], T], other: Callable[[], R]) -> tuple[T, R]:
+def in_parallel[T, R](one: Callable[[], T], other: Callable[[], R]) -> tuple[T, R]:
     jobs: list[Callable[[], Any]] = [one, other]
     first, second = parallel_map(lambda job: job(), jobs)
     return first, second

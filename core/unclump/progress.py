@@ -1,11 +1,6 @@
 """The one callback through which every long job reports, and is cancelled."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
-
-T = TypeVar("T")
 
 Progress = Callable[[str, float], None]
 """Called often with what is being done and the share of it that is done. Raise `Cancelled` to stop."""
@@ -23,7 +18,7 @@ def part(progress: Progress, task: str, start: float, end: float) -> Progress:
     return lambda _, share: progress(task, start + share * (end - start))
 
 
-def each(items: Sequence[T], task: str, progress: Progress) -> Iterator[T]:
+def each[T](items: Sequence[T], task: str, progress: Progress) -> Iterator[T]:
     """The items, reporting before each and at the end."""
     for done, item in enumerate(items):
         progress(task, done / len(items))

@@ -1,7 +1,5 @@
 """The few questions that the window has to ask."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The open project: its session, its file, and the work that goes on around it."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass

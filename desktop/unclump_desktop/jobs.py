@@ -1,7 +1,5 @@
 """Running the core's long functions without freezing the window."""
 
-from __future__ import annotations
-
 import gc
 import threading
 import time

@@ -1,7 +1,5 @@
 """Starting the window."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Sequence
 from pathlib import Path

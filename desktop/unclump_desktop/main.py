@@ -1,20 +1,18 @@
 """The `unclump` command: no arguments, or paths that exist, open the window; the rest is the command line."""
 
-from __future__ import annotations
-
 import gc
 import os
 import sys
 from pathlib import Path
 
 from unclump_desktop.process import has_display, tune_process
+lazy from unclump import cli
+lazy from unclump_desktop.launch import run
+lazy from unclump_desktop.selftest import selftest
 
 
 def main() -> int:
     tune_process()
-    from unclump import cli
-    from unclump_desktop.selftest import selftest
-
     cli.cli.add_command(selftest)
     arguments = sys.argv[1:]
     if arguments and (arguments[0] in cli.cli.commands or not all(map(os.path.exists, arguments))):
@@ -24,6 +22,4 @@ def main() -> int:
     if not has_display():
         print("Error: there is no display for the window. For the command line, see unclump --help.", file=sys.stderr)
         return 1
-    from unclump_desktop.launch import run
-
     return run([Path(argument) for argument in arguments])

@@ -1,7 +1,5 @@
 """The manual, in a window of its own. Its pages are the Markdown files that ship with Unclump."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from pathlib import Path

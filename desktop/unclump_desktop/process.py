@@ -1,7 +1,5 @@
 """What is settled about the process before any library is loaded."""
 
-from __future__ import annotations
-
 import gc
 import os
 import sys

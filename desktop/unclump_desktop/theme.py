@@ -1,7 +1,5 @@
 """Light and dark colours, and icons that follow them."""
 
-from __future__ import annotations
-
 import qtawesome
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QColor, QIcon, QPalette

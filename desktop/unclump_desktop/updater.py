@@ -4,12 +4,10 @@ After every change, each step says by a key what it wants, and its worker starts
 engines are imported within the work, so that the window never waits for them.
 """
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QObject
 
@@ -25,10 +23,9 @@ from unclump_desktop.jobs import Job, Worker
 from unclump_desktop.state.overview import Overview
 from unclump_desktop.state.pyramid import Pyramid
 from unclump_desktop.state.session import Session, Stage, Step
-
-if TYPE_CHECKING:
-    from unclump.engines.base import Detector
-    from unclump.pipeline.review import ReviewedFrame
+lazy from unclump.engines.base import Detector
+lazy from unclump.pipeline.frame import detect_frame
+lazy from unclump.pipeline.review import ReviewedFrame
 
 _SLICE = 0.25  # seconds of work on many files, after which what there is so far is shown
 _PAUSE = 0.3  # seconds without another edit, before learning starts
@@ -131,8 +128,6 @@ class Updater(QObject):
             return self._drop("searching")
 
         def work(job: Job) -> None:
-            from unclump.pipeline.frame import detect_frame
-
             image = self.image_cache.image(project, frame_id, job.progress)
             slot, rules = self.results.slot(project, frame_id), project.rules(frame_id.file)
             detect_frame(self._detector_of(project), image, slot, job.progress, rules)

@@ -1,7 +1,5 @@
 """Getting the engines ready while the user chooses images."""
 
-from __future__ import annotations
-
 import gc
 import threading
 from importlib import import_module

@@ -1,10 +1,8 @@
 """The small parts that panels and dialogs are made of. No label takes its text for markup."""
 
-from __future__ import annotations
-
 import html
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction
@@ -24,12 +22,11 @@ from PySide6.QtWidgets import (
 
 from unclump_desktop.theme import decorate
 
-W = TypeVar("W", bound=QWidget)
 BY_TAB = Qt.FocusPolicy.TabFocus  # a click leaves the keys with the canvas
 Part = QWidget | QLayout | str | None  # None is a space that stretches
 
 
-def dressed(widget: W, **properties: object) -> W:
+def dressed[W: QWidget](widget: W, **properties: object) -> W:
     """A widget with some of Qt's properties set."""
     for name, value in properties.items():
         widget.setProperty(name, value)

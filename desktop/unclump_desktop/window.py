@@ -1,11 +1,9 @@
 """The main window: one open project at a time, with its menus."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QEvent, QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QIcon
@@ -35,9 +33,7 @@ from unclump_desktop.state.words import printable, sentence
 from unclump_desktop.theme import apply_theme
 from unclump_desktop.widgets import caption
 from unclump_resources import ICON
-
-if TYPE_CHECKING:
-    from unclump_desktop.panels.workspace import Workspace
+lazy from unclump_desktop.panels.workspace import Workspace
 
 Item = str | tuple[str, Sequence["Item"]]  # a command, "" for a line, or a menu
 _RECENT = "Recent projects"
@@ -166,8 +162,6 @@ class Window(QMainWindow):
         self._page = page
 
     def prepare(self) -> Workspace:
-        from unclump_desktop.panels.workspace import Workspace
-
         if not self.workspace:
             self.workspace = Workspace(self._context, self.results, self.status.point)
             self._pages.addWidget(self.workspace)

@@ -1,11 +1,9 @@
 """Counting or matching many images into a folder of results."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from unclump.api.counting import detector_for
 from unclump.data.geometry import ANY_ANGLE
@@ -26,9 +24,7 @@ from unclump.measuring.rules import Rules
 from unclump.pipeline.batch.plan import BatchPlan
 from unclump.pipeline.batch.run import run_batch
 from unclump.progress import Progress, silent
-
-if TYPE_CHECKING:
-    from unclump.api.matching import Templates
+lazy from unclump.api.matching import Templates, matcher_for, template_files
 
 
 def count_files(
@@ -192,8 +188,6 @@ def match_files(
     list of Row
         One for each image or frame. One that cannot be counted says why, and the others go on.
     """
-    from unclump.api.matching import matcher_for, template_files
-
     inputs = named_inputs(images, reading, channel_axis)
     matcher = matcher_for(
         templates,

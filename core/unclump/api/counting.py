@@ -1,7 +1,5 @@
 """Counting one image with a model."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Finding the copies of templates."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Measuring, drawing and exporting what was found in one image."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import Path
 

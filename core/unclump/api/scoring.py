@@ -1,7 +1,5 @@
 """Scoring a detector against the truth."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

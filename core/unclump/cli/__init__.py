@@ -1,7 +1,5 @@
 """The command line. Each command imports what it needs, so that help appears at once."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import click
@@ -16,6 +14,7 @@ from unclump.cli.running import run
 from unclump.cli.scoring import evaluate
 from unclump.errors import UnclumpError
 from unclump.version import __version__
+lazy from unclump import demo as examples
 
 
 @click.group(
@@ -55,8 +54,6 @@ def demo(out: Path) -> None:
     Example:
       unclump demo -o my-demo
     """
-    from unclump import demo as examples
-
     with progress_bar() as progress:
         model, counted = examples.count_cells(out, progress)
     describe(model, measured=True)

@@ -1,9 +1,7 @@
 """The commands of the region engine."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import click
 
@@ -23,10 +21,13 @@ from unclump.cli.options import (
 )
 from unclump.cli.output import batch_progress, describe, progress_bar, report
 from unclump.images.reading import AS_STORED, Reading
-
-if TYPE_CHECKING:
-    from unclump.engines.regions.model import Model
-    from unclump.examples import Example
+lazy from unclump.api import training
+lazy from unclump.api.batches import count_files
+lazy from unclump.engines.regions.model import Model
+lazy from unclump.examples import Example
+lazy from unclump.io.annotations.examples import load_examples
+lazy from unclump.io.folders import find_images
+lazy from unclump.io.stored.model import check_model_path, load_model, save_model
 
 
 @click.command()
@@ -79,10 +80,6 @@ def train(
       unclump train more --outlines masks --from nuclei.unclump -o better.unclump
       unclump train frames --dots dots --video --roi path.png -o people.unclump
     """
-    from unclump.api import training
-    from unclump.io.annotations.examples import load_examples
-    from unclump.io.stored.model import check_model_path, load_model, save_model
-
     check_model_path(out)
     if not (truth := dots or outlines):
         raise click.UsageError("give --dots, --outlines or both")
@@ -120,8 +117,6 @@ def train(
 
 def _without_dots(images: tuple[Path, ...], examples: list[Example]) -> list[str]:
     """The names of the images that gave no example."""
-    from unclump.io.folders import find_images
-
     used = {example.image.path for example in examples}
     return [name for name, path in find_images(images).items() if path not in used]
 
@@ -153,8 +148,6 @@ def count(
       unclump count plate.jpg --diameter 60 -o first-look
       unclump count stacks --model nuclei.unclump --channels 2 --stack max --min-size 3um -o results
     """
-    from unclump.api.batches import count_files
-
     check_model_options(model, diameter, bias)
     camera = camera_from(video, roi, perspective)
     with batch_progress() as progress:

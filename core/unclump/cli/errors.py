@@ -1,7 +1,5 @@
 """The core's errors, as the command line words them."""
 
-from __future__ import annotations
-
 from unclump.errors import (
     FolderTaken,
     MarksOutdated,

@@ -1,18 +1,15 @@
 """The command that tells how a file is read."""
 
-from __future__ import annotations
-
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from unclump.cli.options import PATH, reading_options
 from unclump.images.reading import Reading
-
-if TYPE_CHECKING:
-    from unclump.io.inspection import Kind
+lazy from unclump.io import inspection
+lazy from unclump.io.inspection import Kind
 
 _SHOWN = 12  # dots or outlines
 
@@ -32,8 +29,6 @@ def inspect(file: Path, kind: Kind | None, image: Path | None, reading: Reading,
       unclump inspect Results.csv --image nuclei.tif
       unclump inspect mask.png --as outlines --json
     """
-    from unclump.io import inspection
-
     about = inspection.inspect(file, kind, image, reading)
     if as_json:
         click.echo(json.dumps(about))

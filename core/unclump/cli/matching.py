@@ -1,7 +1,5 @@
 """The command of the contour engine."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +13,7 @@ from unclump.cli.options import (
     template_options,
 )
 from unclump.cli.output import batch_progress, report
+lazy from unclump.api.batches import match_files
 
 
 @click.command()
@@ -35,8 +34,6 @@ def match(images: tuple[Path, ...], templates: tuple[Path, ...], out: Path, **op
       unclump match tray.png --template nut.json --template bolt.json --scale 0.9 1.1 -o sorted
       unclump match sem --template sphere.roi --template-image sem/a.tif --unit nm -o sizes
     """
-    from unclump.api.batches import match_files
-
     with batch_progress() as progress:
         rows = match_files(images, out, templates, progress=progress, **options)
     report(rows, out)

@@ -1,12 +1,10 @@
 """The options that commands share, and what they stand for."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import click
 
@@ -14,17 +12,15 @@ from unclump.data.units import DENSITY_UNITS, Length
 from unclump.errors import UnclumpError
 from unclump.images.reading import Reading
 from unclump.io.exports import OPTIONAL
+lazy from unclump.engines.regions.camera import Camera
+lazy from unclump.images.opening import read_map
+lazy from unclump.measuring.rules import Rules
 
-if TYPE_CHECKING:
-    from unclump.engines.regions.camera import Camera
-    from unclump.measuring.rules import Rules
-
-F = TypeVar("F", bound=Callable[..., Any])
 PATH = click.Path(path_type=Path)
 PIXELS = click.FloatRange(2, 100_000)
 
 
-def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+def together[F: Callable[..., Any]](*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     def apply(function: F) -> F:
         for decorator in reversed(decorators):
             function = decorator(function)
@@ -67,8 +63,6 @@ def _reading(channels: str | None, stack: str | None, pixel_size: str | None, ke
 
 
 def _rules(**given: Any) -> Rules:
-    from unclump.measuring.rules import Rules
-
     return Rules(**given)
 
 
@@ -198,7 +192,4 @@ def check_model_options(path: Path | None, diameter: float | None, bias: float) 
 
 
 def camera_from(video: bool, roi: Path | None, perspective: Path | None) -> Camera:
-    from unclump.engines.regions.camera import Camera
-    from unclump.images.opening import read_map
-
     return Camera(video, *(None if path is None else read_map(path) for path in (roi, perspective)))

@@ -1,27 +1,22 @@
 """What commands print."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
+lazy from tqdm import tqdm
 
 from unclump.cli.errors import worded
 from unclump.errors import UnclumpError
 from unclump.progress import Progress, on_compiling, silent
-
-if TYPE_CHECKING:
-    from unclump.engines.regions.model import Model
-    from unclump.io.exports.results import Row
+lazy from unclump.display import check_summary
+lazy from unclump.engines.regions.model import Model
+lazy from unclump.io.exports.results import Row
 
 
 def describe(model: Model, measured: bool) -> None:
-    from unclump.display import check_summary
-
     length = f" ({model.diameter * side:.3g} um)" if (side := model.preprocessor.pixel_size_um) else ""
     click.echo(f"Diameter: {model.diameter:g} px{length}{', measured at the dots' * measured}")
     click.echo(f"Learned from {model.dots:,} dots. {check_summary(model.held_out)}")
@@ -67,8 +62,6 @@ def progress_bar(drawn: bool = True) -> Iterator[Progress]:
     if not (drawn and sys.stderr.isatty()):
         yield silent
         return
-    from tqdm import tqdm
-
     with tqdm(total=1.0, bar_format="{desc:22} {percentage:3.0f}% |{bar:30}| {remaining} left", leave=False) as bar:
 
         def advance(task: str, share: float) -> None:

@@ -1,7 +1,5 @@
 """The command that repeats a run of the window."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +7,7 @@ import click
 
 from unclump.cli.options import PATH, output_options
 from unclump.cli.output import batch_progress, report
+lazy from unclump.project.running import run_project
 
 
 @click.command()
@@ -23,8 +22,6 @@ def run(project: Path, out: Path, **options: Any) -> None:
     Example:
       unclump run marrow.unclump-project --export xlsx -o results
     """
-    from unclump.project.running import run_project
-
     with batch_progress() as progress:
         rows = run_project(project, out, progress=progress, **options)
     report(rows, out)

@@ -1,9 +1,8 @@
 """The command that scores either engine against the truth."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
+lazy import json
 
 import click
 
@@ -23,6 +22,12 @@ from unclump.cli.options import (
 from unclump.cli.output import progress_bar
 from unclump.errors import UnclumpError
 from unclump.images.reading import AS_STORED, Reading
+lazy from unclump.api import scoring
+lazy from unclump.api.counting import detector_for
+lazy from unclump.api.matching import matcher_for
+lazy from unclump.io.annotations.examples import load_examples
+lazy from unclump.io.folders import find_images
+lazy from unclump.io.stored.model import load_model
 
 
 @click.command()
@@ -78,15 +83,6 @@ def evaluate(
       unclump evaluate unseen --dots dots --model nuclei.unclump
       unclump evaluate bins --outlines truth --template clip.json
     """
-    import json
-
-    from unclump.api import scoring
-    from unclump.api.counting import detector_for
-    from unclump.api.matching import matcher_for
-    from unclump.io.annotations.examples import load_examples
-    from unclump.io.folders import find_images
-    from unclump.io.stored.model import load_model
-
     if templates and any((model, bias, video, roi, perspective)):
         raise UnclumpError("give either --template, or a model and its options")
     if bool(dots) == bool(outlines):

@@ -1,7 +1,5 @@
 """What an engine found: the one result that overlays, tables and scores are written against."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,6 +12,7 @@ from unclump.data.geometry import Rect, runs_around
 from unclump.data.notebook import html_table, svg_outlines
 from unclump.data.outlines import Outlines
 from unclump.errors import UnclumpError
+lazy from unclump.data.raster import labels_in
 
 _OWN_ROWS, _PLACED_ROWS = ("centres", "scores", "classes", "frames"), ("angles", "scales", "mirrored", "hidden")
 _MARKS = ("added", "unsized")
@@ -183,8 +182,6 @@ class Detections:
 
     def label_tiles(self, frame: Rect, tiles: Iterable[Rect]) -> Iterator[np.ndarray]:
         """Some rectangles of the label image, as uint32."""
-        from unclump.data.raster import labels_in
-
         outlines, boxes = self.visible_outlines(), self.outlines.boxes()
         centres = self.centres.clip(0, [frame.width - 1, frame.height - 1])
         return (labels_in(tile, outlines, boxes, centres) for tile in tiles)

@@ -1,7 +1,5 @@
 """Dots, and the names of their classes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

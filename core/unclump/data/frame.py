@@ -1,7 +1,5 @@
 """What is known of one frame once its pixels are no longer at hand."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import shapely

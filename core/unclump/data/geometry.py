@@ -3,16 +3,12 @@
 x runs right and y down, and an integer is a pixel's centre.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import shapely
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
+lazy from numpy.typing import ArrayLike
 
 CORNER = -0.5  # the shift from a program in which an integer is a pixel's top left corner
 ANY_ANGLE = (-180.0, 180.0)  # degrees

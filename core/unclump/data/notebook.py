@@ -1,7 +1,5 @@
 """HTML for showing results in a notebook. All text is escaped."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from html import escape
 

@@ -1,7 +1,5 @@
 """The eight ways in which a file's stored pixels may be turned and mirrored for display."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Objects' outlines, as polygons that may overlap and have holes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """The pixels that outlines cover. A pixel is inside if its centre is."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from unclump.compiled import kernel

@@ -4,8 +4,6 @@ A ring runs so that its object lies on the side of i times its direction: an out
 and a hole a negative one.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import cv2

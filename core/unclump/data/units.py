@@ -1,7 +1,5 @@
 """Units of length."""
 
-from __future__ import annotations
-
 import math
 import re
 import unicodedata

@@ -1,7 +1,5 @@
 """The one interface to every engine."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from dataclasses import replace
 from typing import Any, Protocol, runtime_checkable

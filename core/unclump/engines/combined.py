@@ -1,7 +1,5 @@
 """One engine's count with the other's whole outlines."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 

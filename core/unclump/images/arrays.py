@@ -1,7 +1,5 @@
 """NumPy, zarr and Dask arrays as sources of images. A large one is read only a rectangle at a time."""
 
-from __future__ import annotations
-
 from typing import Any, Protocol
 
 import numpy as np

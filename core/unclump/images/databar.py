@@ -4,8 +4,6 @@ A panel starts at a level edge, under which a long row of one exact value cuts o
 values. It is flat paper with many small marks of ink in lines, and it ends at or near the bottom.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import cv2

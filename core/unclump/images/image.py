@@ -1,7 +1,5 @@
 """An image whose pixels are read a rectangle at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, partial

@@ -1,7 +1,5 @@
 """Opening whatever a user gives as an image: a path, an array, or an `Image`."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import replace
 from os import PathLike

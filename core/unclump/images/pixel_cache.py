@@ -1,7 +1,5 @@
 """Keeping the pixels that were decoded last."""
 
-from __future__ import annotations
-
 import threading
 from collections import deque
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """The user's choices about how image files are read."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """An image file or an array with all its time points, planes and channels, and the frames that are read from it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce

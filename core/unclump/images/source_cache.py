@@ -1,7 +1,5 @@
 """The files that were opened last."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Hashable
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """Putting brightness on one scale, whatever the exposure, offset and bit depth."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import cv2

@@ -4,8 +4,6 @@ What is left is each pixel's difference from the ground around it, over the cont
 Both are medians or ranks, so that a speck, a label or a slope of light changes nothing elsewhere.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import cv2

@@ -1,7 +1,5 @@
 """Pixels, images and points at another scale."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import cv2

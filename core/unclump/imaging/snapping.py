@@ -1,7 +1,5 @@
 """Snapping closed outlines to edges: the best smooth path through the offsets tried at each of their points."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from unclump.compiled import kernel

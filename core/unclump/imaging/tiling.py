@@ -1,7 +1,5 @@
 """Cutting an image into tiles, so that none of any size has to fit in memory."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Finding the images in folders, and the file that goes with each."""
 
-from __future__ import annotations
-
 import os
 import re
 import unicodedata

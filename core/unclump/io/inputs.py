@@ -1,7 +1,5 @@
 """The many images that a job is given, each under the name that its rows and files will have."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path

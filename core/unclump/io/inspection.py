@@ -1,7 +1,5 @@
 """How a file is read, as plain values."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import replace
 from os import PathLike

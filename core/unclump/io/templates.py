@@ -1,7 +1,5 @@
 """Templates, from Unclump's own files and from other programs' outlines."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The objects of an image that count, and what every measurement may ask of them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 

@@ -1,11 +1,10 @@
 """The rows of the two tables: one for each object that counts, and one for the image."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+lazy import pandas
 
 from unclump.data.detections import Detections
 from unclump.data.frame import FieldOfView
@@ -15,9 +14,6 @@ from unclump.measuring.columns import object_columns
 from unclump.measuring.counted import CountedObjects, apply_rules
 from unclump.measuring.rules import Rules
 from unclump.measuring.summary import summary_of
-
-if TYPE_CHECKING:
-    import pandas
 
 
 @dataclass(frozen=True, eq=False, repr=False)

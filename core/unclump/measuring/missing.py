@@ -1,7 +1,5 @@
 """The part of an image that has no values, and so was not searched."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 import shapely

@@ -1,7 +1,5 @@
 """Which of the objects found count, and how they are reported."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal

@@ -1,7 +1,5 @@
 """Measures of outlines, which are exact for the polygons."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """An image's row: its count, its density and the statistics of its objects' sizes."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from unclump.data.units import DENSITY_UNITS

@@ -6,8 +6,6 @@ gradients are strided matrix products, and `_product` serves them all. BLAS cann
 rows: it needs nine passes over the output where this needs one.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

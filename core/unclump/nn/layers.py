@@ -1,7 +1,5 @@
 """A U-Net's layers as plain data, which a model's file can hold."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 

@@ -4,8 +4,6 @@ Neighbouring pixels and channels are strongly correlated, so plain descent spend
 directions. Turning the gradient along each of its axes (taps, inputs, outputs) undoes that.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np

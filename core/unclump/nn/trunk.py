@@ -1,7 +1,5 @@
 """A U-Net with added skips, which works at half the image's size and below, and its gradient."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path

@@ -4,19 +4,15 @@ An entry has a name, which says what it is about, and a key to all that it depen
 entry outlives the version or the weights that made it.
 """
 
-from __future__ import annotations
-
 import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, Protocol, TypeVar
+from typing import NamedTuple, Protocol
 
 from unclump.errors import UnclumpError
 from unclump.files import write_file
 from unclump.io.stored.packing import pack, unpack
-
-T = TypeVar("T")
 
 
 class ByteStore(Protocol):
@@ -53,13 +49,13 @@ class ResultCache:
     def __init__(self, store: ByteStore) -> None:
         self._store = store
 
-    def entry(self, name: str, form: type[T]) -> tuple[str, T] | None:
+    def entry[T](self, name: str, form: type[T]) -> tuple[str, T] | None:
         """The key and the value that were last put under a name, however old."""
         with suppress(UnclumpError, ValueError, TypeError):
             return unpack(self._store.get(name) or b"", tuple[str, form])  # type: ignore[valid-type]
         return None
 
-    def get(self, name: str, key: str, form: type[T]) -> T | None:
+    def get[T](self, name: str, key: str, form: type[T]) -> T | None:
         entry = self.entry(name, form)
         return entry[1] if entry and entry[0] == key else None
 
@@ -69,7 +65,7 @@ class ResultCache:
     def remove(self, name: str) -> None:
         self._store.put({name: None})
 
-    def get_or_compute(self, name: str, key: str, form: type[T], compute: Callable[[], T]) -> T:
+    def get_or_compute[T](self, name: str, key: str, form: type[T], compute: Callable[[], T]) -> T:
         if (value := self.get(name, key, form)) is None:
             self.put(name, key, value := compute())
         return value

@@ -4,8 +4,6 @@ A correction claims the nearest object within its reach, and each object is clai
 object are noticed too, so that a correction never takes one of them in place of its own.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple

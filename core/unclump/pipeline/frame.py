@@ -3,8 +3,6 @@
 It only reads, so it may run in any thread or on any machine.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 

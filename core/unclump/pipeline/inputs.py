@@ -1,7 +1,5 @@
 """Knowing an input by its contents, so that no result is ever kept for the wrong pixels."""
 
-from __future__ import annotations
-
 import os
 from dataclasses import dataclass, replace
 from itertools import product

@@ -1,7 +1,5 @@
 """From what a detector found in a project's frame to its final count: the minimum score, the rules, the corrections."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Running frames' tasks in this machine's threads, or on a Dask cluster."""
 
-from __future__ import annotations
-
 import logging
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -9,7 +7,7 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExec
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from unclump import parallel, version
 from unclump.digests import cache_key
@@ -18,7 +16,6 @@ from unclump.errors import Cancelled, UnclumpError
 from unclump.pipeline.frame import OPEN_SOURCES, FrameTask
 from unclump.progress import Progress, silent
 
-T = TypeVar("T")
 _PIXELS_AT_ONCE = 300_000_000  # over all threads; images of which fewer fit than there are cores take turns
 _CLUSTER_QUEUE = 512  # tasks that a scheduler is given ahead
 _CONNECT_SECONDS = 10
@@ -34,7 +31,7 @@ class Workers:
     killed: tuple[type[Exception], ...] = ()  # what is raised for a task that keeps killing workers
     is_lost: Callable[[], bool] = lambda: False
 
-    def each(
+    def each[T](
         self,
         work: Callable[[Detector, FrameTask, Progress], T],
         tasks: Iterable[FrameTask],
@@ -112,7 +109,7 @@ def _itself(detector: Detector) -> Detector:
     return detector
 
 
-def _guarded(
+def _guarded[T](
     work: Callable[[Detector, FrameTask, Progress], T],
     detector: Detector,
     task: FrameTask,

@@ -3,8 +3,7 @@
 The parts that need an engine are imported when they are first used.
 """
 
-import lazy_loader
+lazy from . import detectors, exchange, running, training
 
+__all__ = ["SUFFIX", "detectors", "exchange", "running", "training"]
 SUFFIX = ".unclump-project"
-
-__getattr__, __dir__, _ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,7 +1,5 @@
 """A project's values to and from their stored schemas. Every field is named, so a rename cannot reach a file."""
 
-from __future__ import annotations
-
 from msgspec import UNSET
 
 from unclump.io.stored.project import (

@@ -3,8 +3,6 @@
 A save writes only the parts that changed, in one transaction, so a kill or a power cut leaves the last save whole.
 """
 
-from __future__ import annotations
-
 import sqlite3
 import threading
 import zlib

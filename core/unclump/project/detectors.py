@@ -1,7 +1,5 @@
 """What a project's images are searched with: its model, its templates, or both."""
 
-from __future__ import annotations
-
 import threading
 from dataclasses import replace
 from functools import cached_property
@@ -24,6 +22,7 @@ from unclump.project.images import ImageCache
 from unclump.project.project import Project
 from unclump.project.training import camera_of, images_for, model_of
 from unclump.project.values import DrawnTemplate
+lazy from unclump.api.matching import matcher_for
 
 WEAKEST = 0.05  # matches are kept down to this score, so that another minimum score needs no new search
 
@@ -85,8 +84,6 @@ def _untrained(project: Project, progress: Progress) -> Detector:
 
 
 def _matcher(project: Project) -> Detector:
-    from unclump.api.matching import matcher_for
-
     own, images = project.settings, ImageCache()
     templates = [template_of(project, images, drawn) for drawn in project.templates]
     return replace(

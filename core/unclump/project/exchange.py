@@ -3,8 +3,6 @@
 A reader does its slow work at once, and gives the edit that takes the result into a project.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace

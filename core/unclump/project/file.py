@@ -1,7 +1,5 @@
 """An open project's file and its lock, and the projects that were left with no name."""
 
-from __future__ import annotations
-
 import os
 import threading
 import uuid

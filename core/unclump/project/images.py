@@ -1,7 +1,5 @@
 """A project's images, kept open."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Iterable
 from dataclasses import replace

@@ -1,13 +1,11 @@
 """A whole project as one value, and the keys that tell when a model or a result is out of date."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -32,9 +30,7 @@ from unclump.project.values import (
     Settings,
     key_of,
 )
-
-if TYPE_CHECKING:
-    from unclump.engines.regions.model import Model
+lazy from unclump.engines.regions.model import Model
 
 BLANK, _UNSEEN, _NO_LIMITS = FrameAnnotations(), FileInfo(), AreasAndScale()
 CHANGED_FLAG = "changed since it was checked or corrected: this is a new count"

@@ -1,7 +1,5 @@
 """Finding a project's images again after they have moved."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
@@ -57,4 +55,4 @@ def _indexed(paths: Iterable[Path]) -> tuple[Mapping[str, list[Path]], Mapping[i
 
 def _likeness(one: Path, other: Path) -> int:
     """How many of their last parts are the same."""
-    return sum(takewhile(bool, map(eq, one.parts[::-1], other.parts[::-1])))
+    return sum(takewhile(bool, map(eq, one.parts[::-1], other.parts[::-1], strict=False)))

@@ -1,12 +1,10 @@
 """A project's cached results: what was found in each frame, and the state and the counts that follow."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from enum import Enum
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -20,11 +18,8 @@ from unclump.project.database import ProjectDatabase
 from unclump.project.project import Project
 from unclump.project.saving import RESULTS
 from unclump.project.values import FrameId
+lazy from unclump.pipeline.review import ReviewedFrame, reviewed
 
-if TYPE_CHECKING:
-    from unclump.pipeline.review import ReviewedFrame
-
-T = TypeVar("T")
 _FOUND, _KEYS, _STATISTICS = f"{RESULTS}found/", f"{RESULTS}key/", f"{RESULTS}tally/"
 
 
@@ -83,7 +78,7 @@ class ProjectResults(ResultCache):
     def slot(self, project: Project, frame_id: FrameId) -> CacheSlot:
         return CacheSlot(self, _FOUND + _name(project, frame_id), project.search_key(frame_id.file))
 
-    def get_or_compute(self, name: str, key: str, form: type[T], compute: Callable[[], T]) -> T:
+    def get_or_compute[T](self, name: str, key: str, form: type[T], compute: Callable[[], T]) -> T:
         """A frame's detections. It shows as running meanwhile."""
         if self._read_only:
             return self.get(name, key, form) or compute()
@@ -170,8 +165,6 @@ def review_frame(
     project: Project, frame_id: FrameId, detected: FrameDetections | None, image: Image | None = None
 ) -> ReviewedFrame:
     """A frame's final result, by the project's rules and corrections."""
-    from unclump.pipeline.review import reviewed
-
     return reviewed(detected, project.rules(frame_id.file), project.review(frame_id), image)
 
 

@@ -1,7 +1,5 @@
 """Searching all of a project's images, and writing its results."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace

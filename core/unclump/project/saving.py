@@ -1,13 +1,11 @@
 """A project as the parts of its file."""
 
-from __future__ import annotations
-
 import io
 import os
 from contextlib import closing, suppress
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from unclump.errors import UnclumpError
 from unclump.files import decoding, draft_for, path_from, real_path
@@ -20,15 +18,15 @@ from unclump.project import conversion, edits
 from unclump.project.database import ProjectDatabase
 from unclump.project.project import BLANK, Project, ProjectModel
 from unclump.project.values import FrameId
+lazy from unclump.io.stored.model import model_bytes, read_model
 
-T = TypeVar("T")
 WORK, RESULTS = "work/", "results/"  # the user's own, and what can be found again
 
 
 def load(database: ProjectDatabase) -> Project:
     parts, folder = database.under(WORK), real_path(database.path).parent
 
-    def group(name: str, form: type[T]) -> list[tuple[tuple[int, ...], T]]:
+    def group[T](name: str, form: type[T]) -> list[tuple[tuple[int, ...], T]]:
         own = ((part.split("/")[2:], content) for part, content in parts.items() if part.startswith(f"{WORK}{name}/"))
         return sorted(
             ((tuple(map(int, numbers)), unpack(content, form)) for numbers, content in own), key=itemgetter(0)
@@ -37,8 +35,6 @@ def load(database: ProjectDatabase) -> Project:
     with decoding(database.path, "an Unclump project"):
         learned = None
         if model := parts.get(f"{WORK}model"):
-            from unclump.io.stored.model import read_model
-
             origin = conversion.restored_origin(unpack(parts[f"{WORK}origin"], StoredOrigin))
             learned = ProjectModel(read_model(database.path, io.BytesIO(model)), origin)
         project = Project(
@@ -93,8 +89,6 @@ def save(database: ProjectDatabase, project: Project, saved: Project | None) -> 
         parts[f"sheet/{frame_id.file}/{frame_id.frame}"] = None if own.is_blank else conversion.stored_annotations(own)
     packed = {name: None if part is None else pack(part) for name, part in parts.items()}
     if (learned := project.learned) is not before.learned:
-        from unclump.io.stored.model import model_bytes
-
         packed["model"] = model_bytes(learned.model) if learned else None
         packed["origin"] = pack(conversion.stored_origin(learned.origin)) if learned else None
     database.put({WORK + name: content for name, content in packed.items()})

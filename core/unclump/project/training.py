@@ -1,7 +1,5 @@
 """From a project's dots, sizes and camera to a model."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 

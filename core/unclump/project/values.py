@@ -3,8 +3,6 @@
 A class is known by its number, its `class_id`, so that it can be renamed without training or searching again.
 """
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Collection
 from functools import cached_property

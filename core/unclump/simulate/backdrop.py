@@ -1,7 +1,5 @@
 """Everything in a scene that is not to be counted."""
 
-from __future__ import annotations
-
 import string
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Throwing objects of any shape on top of each other."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import cv2

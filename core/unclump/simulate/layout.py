@@ -1,7 +1,5 @@
 """Where the objects of a scene lie, and their shapes."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import cv2

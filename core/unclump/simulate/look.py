@@ -1,7 +1,5 @@
 """How a pile looks: on a table, against the light, under a microscope, or among everyday things."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Literal

@@ -1,7 +1,5 @@
 """Painting objects in a style."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import cv2
@@ -77,7 +75,7 @@ class Painter:
 
     def photograph(self) -> np.ndarray:
         """The picture through a lens, on a noisy sensor that saturates."""
-        picture = cv2.GaussianBlur(self.picture, (0, 0), max(0.3, self.style.blur * self.diameter))
+        picture: np.ndarray = cv2.GaussianBlur(self.picture, (0, 0), max(0.3, self.style.blur * self.diameter))
         noise = self.rng.standard_normal(picture.shape, np.float32) * (self.style.noise * self.strength)
         picture += noise * np.sqrt(0.5 + np.clip(picture, 0, 1))
         return np.rint(np.clip(picture, 0, 1) * 255).astype(np.uint8)

@@ -1,7 +1,5 @@
 """Painting objects of any shape, one over another, in a look."""
 
-from __future__ import annotations
-
 import string
 
 import cv2
@@ -55,7 +53,7 @@ class PilePainter(Painter):
         look, rng, size = self.look, self.rng, (self.frame.width, self.frame.height)
         if look.streaks:
             stretch = np.array([[rng.uniform(0.04, 0.4)], [rng.uniform(0.5, 1)]])
-            turn = cv2.getRotationMatrix2D((0, 0), rng.choice([0, rng.uniform(0, 180)]), 1) * stretch
+            turn = cv2.getRotationMatrix2D((0, 0), float(rng.choice([0, rng.uniform(0, 180)])), 1) * stretch
             flags, noise = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, rng.standard_normal((256, 256), np.float32)
             grain = cv2.warpAffine(noise, turn, size, flags=flags, borderMode=cv2.BORDER_WRAP)
             self.picture += (look.streaks * self.strength * grain)[..., None]

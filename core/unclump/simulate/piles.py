@@ -1,7 +1,5 @@
 """Piles of one kind of object among strangers, with every outline whole."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """A scene of star-shaped objects, with a dot on each."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

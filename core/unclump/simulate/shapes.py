@@ -1,7 +1,5 @@
 """Made-up kinds of object: grains, rods, cells, worms, tools, vessels, cogs and creatures."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

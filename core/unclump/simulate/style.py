@@ -1,7 +1,5 @@
 """What the scenes of one imaginary experiment have in common."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Literal
 

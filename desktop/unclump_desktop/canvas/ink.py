@@ -1,7 +1,5 @@
 """Drawing arrays of the image's coordinates, in few calls. Widths are in screen pixels."""
 
-from __future__ import annotations
-
 import struct
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """A layer that is drawn once, so that panning draws only the strips that come into view."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

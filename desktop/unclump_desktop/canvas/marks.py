@@ -1,9 +1,8 @@
 """What the user has drawn: sizes, boxes, dots, templates with their ranges, and where objects count."""
 
-from __future__ import annotations
-
 import numpy as np
 from PySide6.QtGui import QColor
+lazy import shapely
 
 from unclump.data.geometry import Rect, array_of
 from unclump.project.project import Project
@@ -65,8 +64,6 @@ def _draw_limits(ink: Ink, project: Project, frame_id: FrameId, frame: Rect, dat
         ink.fill([frame._replace(top=data_bar.top).ring], QColor(0, 0, 0, 60))
         ink.label(np.array([0, data_bar.top]), "Not searched below here")
     if (region := rules.region(frame, None)) is not None:
-        import shapely
-
         rings = shapely.get_rings(shapely.get_parts(region))
         ink.fill([frame.ring, *map(shapely.get_coordinates, rings)], _VEIL)
         for areas, colour in ((rules.include or (), INCLUDED), (rules.exclude, EXCLUDED)):

@@ -1,18 +1,12 @@
 """What was found: outlines and centres, with a clump's digit or a match's hidden parts dashed."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from unclump.data.detections import Detections
 from unclump.data.geometry import DIRECTIONS
 from unclump.display import TUPLE_COLOURS, Colour, shades_of
 from unclump_desktop.canvas.ink import BLACK, HAIRLINE, WHITE, Ink
-
-if TYPE_CHECKING:
-    from unclump.pipeline.review import ReviewedFrame
+lazy from unclump.pipeline.review import ReviewedFrame
 
 CLASS_COLOURS = (*TUPLE_COLOURS, (255, 130, 200), WHITE)  # of the classes, when there are several
 CIRCLE = np.vstack([DIRECTIONS, DIRECTIONS[:1]])[None]

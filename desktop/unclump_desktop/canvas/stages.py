@@ -1,8 +1,6 @@
 """The engines' earlier stages, as their papers show them."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import cv2
 import numpy as np
@@ -15,10 +13,8 @@ from unclump.imaging.resampling import rescale_points
 from unclump_desktop.canvas.ink import GREY, HAIRLINE, WHITE, Ink, image_of
 from unclump_desktop.canvas.objects import CIRCLE, runs
 from unclump_desktop.state.session import STAGES, Stage
-
-if TYPE_CHECKING:
-    from unclump.engines.contours.stages import MatchStages
-    from unclump.engines.regions.stages import RegionStages
+lazy from unclump.engines.contours.stages import MatchStages
+lazy from unclump.engines.regions.stages import RegionStages
 
 _VEIL = QColor(0, 0, 0, 130)  # over the image, so that thin lines stand out
 _BLUE, _YELLOW = TUPLE_COLOURS[1], TUPLE_COLOURS[3]

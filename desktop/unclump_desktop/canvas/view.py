@@ -1,7 +1,5 @@
 """The widget that shows the image under its layers."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

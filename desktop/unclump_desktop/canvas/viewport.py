@@ -1,7 +1,5 @@
 """Which part of the image is in view. Canvases that share one are linked."""
 
-from __future__ import annotations
-
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 

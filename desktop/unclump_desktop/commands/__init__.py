@@ -1,7 +1,5 @@
 """Everything that a menu, a button or a key can do. Each command is one action, which all three share."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QObject, Qt

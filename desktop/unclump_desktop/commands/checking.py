@@ -1,7 +1,5 @@
 """Going through the doubtful counts, correcting them, and vouching for them."""
 
-from __future__ import annotations
-
 import numpy as np
 from PySide6.QtGui import QKeySequence
 

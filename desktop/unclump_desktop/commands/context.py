@@ -1,7 +1,5 @@
 """What commands and panels are given in place of the window."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 

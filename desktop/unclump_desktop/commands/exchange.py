@@ -1,11 +1,8 @@
 """Importing and exporting the models, templates and dots that the command line and other programs share."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import unclump.project
 from unclump.project.project import Project
@@ -14,9 +11,7 @@ from unclump_desktop.commands.context import Context
 from unclump_desktop.jobs import Job
 from unclump_desktop.state.session import Step
 from unclump_desktop.state.words import printable
-
-if TYPE_CHECKING:
-    from unclump.project.exchange import Edit
+lazy from unclump.project.exchange import Edit
 
 MODEL, TEMPLATES = ".unclump", (".json", ".geojson", ".svg", ".roi", ".zip")
 

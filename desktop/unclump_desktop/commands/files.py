@@ -1,7 +1,5 @@
 """Opening and saving: images, folders and projects."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path

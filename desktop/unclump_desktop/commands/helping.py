@@ -1,10 +1,9 @@
 """The Help menu."""
 
-from __future__ import annotations
-
 from unclump.version import __version__
 from unclump_desktop import dialogs
 from unclump_desktop.commands.context import Context
+lazy from unclump_desktop.manual import Manual
 
 
 def add_help(context: Context) -> None:
@@ -17,8 +16,6 @@ def add_help(context: Context) -> None:
 
 
 def _show_manual(context: Context) -> None:
-    from unclump_desktop.manual import Manual
-
     manual = context.parent.findChild(Manual) or Manual(context.parent)
     manual.show()
     manual.activateWindow()

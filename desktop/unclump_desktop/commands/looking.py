@@ -1,7 +1,5 @@
 """Moving among the images, and changing how they are shown."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from unclump_desktop.commands.context import Context

@@ -1,12 +1,9 @@
 """Running on all the images, and writing the results."""
 
-from __future__ import annotations
-
 import shlex
 import subprocess
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
@@ -21,9 +18,7 @@ from unclump_desktop.jobs import Job
 from unclump_desktop.state.notices import Notice
 from unclump_desktop.state.session import Step
 from unclump_desktop.state.words import counted, printable
-
-if TYPE_CHECKING:
-    from unclump.io.exports.results import Row
+lazy from unclump.io.exports.results import Row
 
 EXPORT_BOXES = {name: (EXPORTS[name].title, EXPORTS[name].about) for name in OPTIONAL}
 EXPORT_BOXES["overlays"] = ("Overlay pictures", "Each image with its outlines")

@@ -1,7 +1,5 @@
 """Steps, tools and classes; teaching either engine; and what one engine does for the other."""
 
-from __future__ import annotations
-
 from functools import partial
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The line of advice over the image, the notice under it, and the status bar."""
 
-from __future__ import annotations
-
 from functools import partial
 from itertools import zip_longest
 

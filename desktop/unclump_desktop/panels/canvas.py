@@ -1,7 +1,5 @@
 """The middle of the window: the tools, the advice, the image and its frames."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 

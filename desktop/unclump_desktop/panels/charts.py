@@ -1,7 +1,5 @@
 """The histogram of sizes, and the counts over frames or by folder."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 
@@ -32,7 +30,7 @@ class _Chart(QWidget):
     def begin(self, across: str, up: str, *parts: object) -> bool:
         """Clear it, unless it shows these parts in this theme already."""
         before, self._shown = self._shown, (*parts, colour("base").name())
-        if before and all(map(_same, before, self._shown)):
+        if before and all(map(_same, before, self._shown, strict=False)):
             return False
         self.plot.clear()
         self.plot.setBackground(colour("base"))

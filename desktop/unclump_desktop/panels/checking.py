@@ -1,7 +1,5 @@
 """The second step: corrections, where objects count, and the scale."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from PySide6.QtWidgets import QLineEdit, QWidget

@@ -1,7 +1,5 @@
 """Short lists of named things: the classes, and the templates."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Contrast, channel and opacity, which change only what is shown."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from PySide6.QtWidgets import QFormLayout, QMenu, QToolButton, QWidgetAction

@@ -1,7 +1,5 @@
 """The list of images, each with its thumbnail, state and count."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,9 +1,6 @@
 """What lies under the image among the results: two tables and two charts."""
 
-from __future__ import annotations
-
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -13,11 +10,9 @@ from unclump_desktop.commands.context import Context
 from unclump_desktop.panels.tables import TableView
 from unclump_desktop.state.overview import Sizes, Table, table_of
 from unclump_desktop.theme import decorate
-from unclump_desktop.widgets import W, column, push
-
-if TYPE_CHECKING:
-    from unclump.pipeline.review import ReviewedFrame
-    from unclump_desktop.panels.charts import CountChart, SizeChart
+from unclump_desktop.widgets import column, push
+lazy from unclump.pipeline.review import ReviewedFrame
+lazy from unclump_desktop.panels.charts import CountChart, SizeChart
 
 _EMPTY: Table = {}
 
@@ -48,14 +43,10 @@ class ResultTabs(QTabWidget):
     @cached_property
     def sizes(self) -> SizeChart:
         """The charts are made when they are first shown, since their library is slow."""
-        from unclump_desktop.panels.charts import SizeChart
-
         return _put(SizeChart(self.refresh), self._sizes)
 
     @cached_property
     def counts(self) -> CountChart:
-        from unclump_desktop.panels.charts import CountChart
-
         return _put(CountChart(lambda row: self._choose_images(np.array([row]))), self._counts)
 
     def refresh(self) -> None:
@@ -93,6 +84,6 @@ class ResultTabs(QTabWidget):
         self._session.set(selection=rows)
 
 
-def _put(chart: W, page: QWidget) -> W:
+def _put[W: QWidget](chart: W, page: QWidget) -> W:
     page.setLayout(column(chart))
     return chart

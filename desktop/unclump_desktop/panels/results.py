@@ -1,7 +1,5 @@
 """The third step: running on all the images, the charts, and the exports."""
 
-from __future__ import annotations
-
 from functools import partial
 
 from PySide6.QtGui import QGuiApplication

@@ -1,7 +1,5 @@
 """The right of the window: the three steps, under the count of the image on show."""
 
-from __future__ import annotations
-
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QFrame, QScrollArea, QTabBar, QWidget
 

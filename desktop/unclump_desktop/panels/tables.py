@@ -1,7 +1,5 @@
 """The tables of images and of objects, which sort, copy, and follow the canvas both ways."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

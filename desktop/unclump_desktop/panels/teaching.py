@@ -1,7 +1,5 @@
 """The first step: teaching by dots, or by an outline."""
 
-from __future__ import annotations
-
 from PySide6.QtWidgets import QWidget
 
 from unclump.project import edits

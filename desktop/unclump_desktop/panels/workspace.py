@@ -1,7 +1,5 @@
 """The window's layout while a project has images."""
 
-from __future__ import annotations
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter
 

@@ -1,7 +1,5 @@
 """The command that tries every part of an installation. It is here, and not in the core, since it opens the window."""
 
-from __future__ import annotations
-
 import os
 import subprocess
 import sys

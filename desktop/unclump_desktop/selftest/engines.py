@@ -1,7 +1,5 @@
 """Each way of teaching, on a simulated scene whose truth is known."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
 from typing import Literal

@@ -1,7 +1,5 @@
 """A batch with every export, each of which is read back."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 import unclump

@@ -1,7 +1,5 @@
 """A small file of each family, written by another library or by hand, and read back."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from functools import partial

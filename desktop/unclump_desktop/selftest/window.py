@@ -1,7 +1,5 @@
 """The window: an example is matched, charted, saved and opened again, and the manual is shown."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QTimer

@@ -1,7 +1,5 @@
 """The line that says what to do next, and the notice that says what is wrong."""
 
-from __future__ import annotations
-
 from unclump.display import LEAST_CHECKED
 from unclump.errors import MarksOutdated
 from unclump.project.results import RunState

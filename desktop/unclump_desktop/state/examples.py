@@ -1,12 +1,11 @@
 """The projects that the start screen offers, taught and ready."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+lazy import PIL.Image
 
 from unclump.data.geometry import Rect, points_of
 from unclump.files import write_file
@@ -14,6 +13,9 @@ from unclump.project import edits
 from unclump.project.file import home
 from unclump.project.project import Project
 from unclump.project.values import DrawnTemplate, FrameId, SizeLine
+lazy from unclump.data.rings import to_points
+lazy from unclump.demo import CELL_DIAMETER, cells, coin, tools
+lazy from unclump_resources import COINS
 
 _FIRST, _DOTTED, _SEEDS = FrameId(1), Rect(30, 30, 330, 290), (1, 2, 3)
 
@@ -26,8 +28,6 @@ class ExampleProject(NamedTuple):
 
 
 def _cells() -> Project:
-    from unclump.demo import CELL_DIAMETER, cells
-
     slides = [cells(seed) for seed in _SEEDS]
     project = _holding("cells", [_png(slide.image.fetch(slide.image.rect)) for slide in slides])
     dots = slides[0].dots.points[_DOTTED.holds(slides[0].dots.points)]
@@ -39,23 +39,15 @@ def _cells() -> Project:
 
 
 def _coins() -> Project:
-    from unclump.demo import coin
-    from unclump_resources import COINS
-
     return _outlined(_holding("coins", [COINS.read_bytes()]), "coin", coin())
 
 
 def _pile() -> Project:
-    from unclump.data.rings import to_points
-    from unclump.demo import tools
-
     piles = [tools(seed)[0] for seed in _SEEDS]
     return _outlined(_holding("pile", [_png(pile.pixels) for pile in piles]), "tool", to_points(piles[0].wanted[-1][0]))
 
 
 def _png(pixels: np.ndarray) -> bytes:
-    import PIL.Image
-
     PIL.Image.fromarray(pixels).save(content := io.BytesIO(), "PNG", compress_level=1)
     return content.getvalue()
 

@@ -1,7 +1,5 @@
 """What the window says over the image, and the commands that it offers for each type of error."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from unclump.errors import MarksOutdated, NoSuchChannel, NoSuchPlane, PixelSizeNeeded, StackNotChosen, TooManyChannels

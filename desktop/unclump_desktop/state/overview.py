@@ -1,11 +1,9 @@
 """All the images' results together, for the list, the table and the charts."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,9 +11,8 @@ from unclump.project.project import Project
 from unclump.project.results import FrameStatus, RunState
 from unclump.project.values import FrameId
 from unclump_desktop.state.words import counted, printable, sentence
-
-if TYPE_CHECKING:
-    from unclump.pipeline.review import ReviewedFrame
+lazy from unclump.measuring.summary import percentiles
+lazy from unclump.pipeline.review import ReviewedFrame
 
 Table = Mapping[str, np.ndarray]
 _URGENCY = (RunState.RUNNING, RunState.FAILED, RunState.OUT_OF_DATE, RunState.NOT_RUN, RunState.DONE, RunState.CHECKED)
@@ -49,8 +46,6 @@ class Sizes(NamedTuple):
 
     @classmethod
     def of(cls, statuses: Sequence[FrameStatus], unit: str) -> Sizes:
-        from unclump.measuring.summary import percentiles
-
         sized = [own for status in statuses if (own := status.statistics) and len(own.diameters)]
         if not sized:
             return cls()

@@ -1,7 +1,5 @@
 """What the window remembers from one day to the next."""
 
-from __future__ import annotations
-
 import json
 from contextlib import suppress
 from pathlib import Path
@@ -24,7 +22,7 @@ class Preferences(msgspec.Struct):
 def preferences() -> Preferences:
     try:
         return msgspec.convert(json.loads(_path().read_bytes()), Preferences)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return Preferences()
 
 

@@ -1,7 +1,5 @@
 """An image as it is looked at. Nothing here reaches an engine."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,12 +1,10 @@
 """The open project with its history, and what the user is looking at and doing."""
 
-from __future__ import annotations
-
 from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Enum
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,9 +15,7 @@ from unclump.project.values import DrawnTemplate, FrameAnnotations, FrameId
 from unclump_desktop.state.notices import Notice
 from unclump_desktop.state.overview import Overview
 from unclump_desktop.state.pyramid import Display, Pyramid
-
-if TYPE_CHECKING:
-    from unclump.pipeline.review import ReviewedFrame
+lazy from unclump.pipeline.review import ReviewedFrame
 
 NOTHING = np.zeros(0, int)
 _UNDOS = 1000

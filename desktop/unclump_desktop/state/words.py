@@ -1,7 +1,5 @@
 """The core's messages and numbers, as the window puts them."""
 
-from __future__ import annotations
-
 import re
 
 

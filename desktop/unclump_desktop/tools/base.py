@@ -1,16 +1,12 @@
 """What all tools have in common."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from unclump.project.values import FrameId
 from unclump_desktop.canvas.ink import AMBER, WHITE, Ink
-
-if TYPE_CHECKING:
-    from unclump_desktop.document import Document
+lazy from unclump_desktop.document import Document
 
 REACH = 8.0  # screen pixels within which a pointer is on something
 NO_POINTS = np.zeros((0, 2))

@@ -1,9 +1,6 @@
 """Checking a count: adding, removing, selecting and moving objects."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,9 +10,7 @@ from unclump.project import edits
 from unclump_desktop.canvas.ink import WHITE, Ink
 from unclump_desktop.state.session import NOTHING, Session, Step
 from unclump_desktop.tools.base import NO_POINTS, REACH, Pointer, Tool, box
-
-if TYPE_CHECKING:
-    from unclump.pipeline.corrections import CorrectedObjects
+lazy from unclump.pipeline.corrections import CorrectedObjects
 
 _MIDDLE = 0.22  # of an object's width, around its centre
 

@@ -1,7 +1,5 @@
 """Teaching by dots: a click adds one, and a drag makes a box to be dotted."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from unclump.data.geometry import covered, edge_at, nearest, points_of

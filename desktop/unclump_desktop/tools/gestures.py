@@ -1,7 +1,5 @@
 """What the mouse and the held keys mean on a canvas."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Areas to include and to exclude: boxes, ovals and polygons."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from unclump.data.geometry import points_of

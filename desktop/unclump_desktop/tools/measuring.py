@@ -1,7 +1,5 @@
 """Lines that give an object's size, or a pixel's."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 

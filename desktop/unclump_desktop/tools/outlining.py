@@ -1,9 +1,5 @@
 """Teaching by an outline: four ways to draw one, each of which can also move the chosen template's corners."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from unclump.data.geometry import array_of, covered, nearest
@@ -11,9 +7,8 @@ from unclump.project import edits
 from unclump_desktop.canvas.ink import WHITE, Ink
 from unclump_desktop.jobs import Job
 from unclump_desktop.tools.base import NO_POINTS, REACH, Corners, Pointer
-
-if TYPE_CHECKING:
-    from unclump.engines.contours.tracing import Scissors
+lazy from unclump.data.rings import smoothed, spaced, to_complex, to_points
+lazy from unclump.engines.contours.tracing import Scissors, outline_at
 
 _ON_A_CORNER, _ON_AN_EDGE = 6.0, 3.0  # screen pixels
 _TREMOR = 2.0  # screen pixels
@@ -132,8 +127,6 @@ class PickTool(PolygonTool):
         project, image_cache = self.session.project, self.document.updater.image_cache
 
         def work(job: Job) -> np.ndarray:
-            from unclump.engines.contours.tracing import outline_at
-
             return outline_at(image_cache.image(project, self.frame_id), at.point, job.progress)
 
         if self._under(at) is None:
@@ -174,8 +167,6 @@ class SnapTool(PolygonTool):
         project, image_cache, start = self.session.project, self.document.updater.image_cache, self.legs[-1][-1]
 
         def work(job: Job) -> Scissors:
-            from unclump.engines.contours.tracing import Scissors
-
             return Scissors(image_cache.image(project, self.frame_id), start, _CLING * at.pixel)
 
         def done(scissors: Scissors) -> None:
@@ -186,7 +177,5 @@ class SnapTool(PolygonTool):
 
 def _steadied(ring: np.ndarray, pixel: float) -> np.ndarray:
     """A drawn line without the tremor of a hand, or the steps of the screen's pixels."""
-    from unclump.data.rings import smoothed, spaced, to_complex, to_points
-
     points = spaced(to_complex(ring), pixel)
     return to_points(smoothed(points, min(_TREMOR, len(points) / 60)))

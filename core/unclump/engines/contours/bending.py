@@ -1,7 +1,5 @@
 """Long, thin shapes as a spine with the outline attached, so that they can bend as far as a worm does."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import product
 

@@ -1,7 +1,5 @@
 """Fitted outlines that may be objects, each with the scorer's reading."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Which curvelets lie along which outlines, and how well."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

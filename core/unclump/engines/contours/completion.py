@@ -1,7 +1,5 @@
 """From chosen candidates to whole outlines: the template's detail carried by each fit, on the edges where it shows."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -6,8 +6,6 @@ The factors and offsets here, as in `strips`, only bring each number to about th
 with them, so they change only when it is remade.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from unclump.engines.contours.candidates import Candidates

@@ -4,8 +4,6 @@ An edge has two sides, which two objects may own. Each side that an object may l
 own, and runs as a ring does, with that side on its inside.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property

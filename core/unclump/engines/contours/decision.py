@@ -1,7 +1,5 @@
 """Choosing among the candidates: roughly between rounds of votes, and with all the evidence at the end."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from unclump.engines.contours import scorer

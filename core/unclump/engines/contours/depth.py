@@ -5,8 +5,6 @@ and the overlap has the upper one's colour.
 Both show if they are translucent, and neither against the light; then neither is called the upper.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

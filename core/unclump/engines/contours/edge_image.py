@@ -1,7 +1,5 @@
 """An image as the contour engine sees it: at a working scale, as maps of edges and as curvelets."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property

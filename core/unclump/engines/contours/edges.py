@@ -4,8 +4,6 @@ It has the place of the paper's Berkeley detector. It learned from simulated pil
 texture, nuclei and lettering.
 """
 
-from __future__ import annotations
-
 from enum import IntEnum
 
 import cv2

@@ -5,8 +5,6 @@ It also pays for every curvelet along it that it does not own: the completeness 
 as noise, neighbours that carry each other on pay to differ, and two objects cannot lie in one place.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from unclump.engines.contours.candidates import Candidates

@@ -1,7 +1,5 @@
 """How TPS-RPM is used on a pattern: briefly from a voted pose, and then more loosely or more stiffly."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from unclump.engines.contours import rpm

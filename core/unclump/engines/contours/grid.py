@@ -1,7 +1,5 @@
 """Points sorted into square cells, so that a kernel finds those near a place at once."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Outlines as small bitmaps over their own boxes, so that a point is tested against one in a single step."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from unclump.compiled import kernel

@@ -1,7 +1,5 @@
 """Which candidates are objects, and which curvelets each of them owns."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """A template at the working scale, in the forms that voting, fitting and completing need."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Which turns and mirror images of a pattern differ enough to be worth trying, and placed outlines."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What a template's own image teaches: where the object really ends, and what it looks like."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import cv2

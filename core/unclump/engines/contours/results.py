@@ -1,7 +1,5 @@
 """A partition as the `Detections` that every engine returns."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -5,8 +5,6 @@ written in its own modes of bending, so that a few of them serve a stiff shape a
 one. Points are x + iy.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

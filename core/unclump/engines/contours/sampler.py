@@ -5,8 +5,6 @@ posterior unchanged. One recolours a cluster of curvelets that collaborate, whic
 bears or kills objects according to the labels before and after. The other exchanges whole objects.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

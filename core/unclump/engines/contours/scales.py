@@ -1,7 +1,5 @@
 """The range of scales that is searched when the user gives none: it widens until matches stop piling up at its ends."""
 
-from __future__ import annotations
-
 import numpy as np
 
 Scales = tuple[float, float]

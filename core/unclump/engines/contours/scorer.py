@@ -4,8 +4,6 @@ The first reads the strip along one outline. The second adds what the rest of th
 the log odds that it is a real object, and the overlap with that object that it is expected to have.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

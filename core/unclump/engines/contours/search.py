@@ -1,7 +1,5 @@
 """Gathering candidates in one image: votes, fits, and more votes from the edges that are left over."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Snapping an outline to the edge network's edges."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

@@ -1,7 +1,5 @@
 """The paper's views of one search, for a viewer: the curvelets, their colouring by votes, and their partition."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,7 +46,7 @@ def _colouring(search: Search) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]
         scales, nexts = np.sqrt(pattern.areas(outlines)), np.tile(pattern.links[:, 1], (len(votes), 1))
         claims = claims_of(outlines, hands, nexts, _LOOSE * scales * pattern.size, np.ones(outlines.shape), curvelets)
         runs = np.searchsorted(claims.candidates, np.arange(len(votes) + 1))
-        for n, run in enumerate(map(slice, runs[:-1], runs[1:])):
+        for n, run in enumerate(map(slice, runs[:-1], runs[1:], strict=False)):
             length, outer = scales[n] * pattern.perimeter, outlines[n, pattern.outer]
             poses.append((votes[n] / pattern.perimeter, length, outer, claims.curvelets[run], claims.fits[run]))
 

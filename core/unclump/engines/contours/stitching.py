@@ -1,7 +1,5 @@
 """Matching a large image in tiles that overlap, and joining what they find with no seams."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple

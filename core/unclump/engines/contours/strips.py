@@ -1,7 +1,5 @@
 """What the scorer is shown of a fitted outline: a row of numbers for each of its points."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from unclump.compiled import inner, kernel

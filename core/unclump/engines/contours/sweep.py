@@ -3,8 +3,6 @@
 They find objects whose curvelets are too few or too far apart to form groups, and bent ones.
 """
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """What the user gives the contour engine: drawn outlines, and where to look for their copies."""
 
-from __future__ import annotations
-
 import logging
 from dataclasses import dataclass, field, replace
 
@@ -102,7 +100,7 @@ class Template:
 def _checked(ring: np.ndarray) -> np.ndarray:
     try:
         points = np.array(ring, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         points = np.zeros(1)
     if points.size and (points.ndim != 2 or points.shape[1] != 2 or not (np.abs(points) < _FARTHEST).all()):
         raise UnclumpError("an outline must be a list of x, y pairs in pixels")

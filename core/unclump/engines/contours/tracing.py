@@ -1,7 +1,5 @@
 """Help with drawing a template: the outline of the object under a click, and a line that clings to edges."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import cv2

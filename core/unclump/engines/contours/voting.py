@@ -5,8 +5,6 @@ that then fall on the template too join it, and the pair and the triple vote for
 A vote weighs L exp(-e^2 / b^2), for a length L and a mean error e.
 """
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

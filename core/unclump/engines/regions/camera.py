@@ -1,7 +1,5 @@
 """What is known about a fixed camera."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any

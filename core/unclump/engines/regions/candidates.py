@@ -1,7 +1,5 @@
 """What the learned and the raw surface both provide."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 

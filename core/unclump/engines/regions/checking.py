@@ -1,7 +1,5 @@
 """What a model finds in the dotted pieces, and its score on their dots."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,10 +1,9 @@
 """Noticing an image that is dotted only in part, whose other objects would be learned as background."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
+lazy from scipy.spatial import KDTree
 
 from unclump.data.geometry import values_at
 from unclump.engines.regions.checking import Guesses
@@ -25,8 +24,6 @@ def undotted(guesses: Sequence[Guesses], diameter: float) -> dict[int, int]:
     `guesses` are what the starting model finds in each piece. An undotted guess counts only if it looks
     like the dotted ones, so that a user may dot one kind of object and leave another.
     """
-    from scipy.spatial import KDTree
-
     looks, dotted, examples = [], [], []
     pieces = [found.piece for found in guesses]
     for piece, found in zip(pieces, guesses, strict=True):

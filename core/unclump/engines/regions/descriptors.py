@@ -3,8 +3,6 @@
 Each pixel is counted once, in its smallest region, and the counts are added up the tree.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import cv2

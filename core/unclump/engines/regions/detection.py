@@ -1,7 +1,5 @@
 """Finding the objects in one image."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from unclump.data.detections import Detections

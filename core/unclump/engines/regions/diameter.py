@@ -1,7 +1,5 @@
 """Estimating the objects' diameter from the image at the dots."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """How far a count may be off, and the words for an image whose count should be looked at."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

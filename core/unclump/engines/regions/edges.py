@@ -1,7 +1,5 @@
 """Moving each outline from where the network put it onto the image's own edges, at full resolution."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from unclump.compiled import kernel

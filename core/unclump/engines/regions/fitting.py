@@ -1,7 +1,5 @@
 """The two ways of fitting a model to dotted pieces: the learned surface, and the paper's raw one."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial

@@ -1,7 +1,5 @@
 """Free-form outlines: growing each object from its centre over the shape maps, and tracing its edge."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from unclump.compiled import inner, kernel

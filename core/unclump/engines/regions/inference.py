@@ -4,8 +4,6 @@ A labelling gives each region of a forest 0, or the number of objects in it; no 
 another. Scores and losses are (regions, D) tables, with column d - 1 for the label d.
 """
 
-from __future__ import annotations
-
 from typing import Literal
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The learned surface: the network's bumps, and the features of their regions."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial

@@ -1,7 +1,5 @@
 """Noticing dots that do not lie on their image's objects: swapped, mirrored, or of another image."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The region engine's detectors: a model, and the built-in one aimed at each image afresh."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property

@@ -5,8 +5,6 @@ among four scales of detail; which channels vary together at the objects' scale;
 bright or dark; and where the ground's level lies. Each is in units of how far it may differ in images of one kind.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from itertools import islice, pairwise
 

@@ -5,8 +5,6 @@ small perceptron, the referee, gives each the chance that it is one whole object
 picks from the forest as it picks from the extremal regions.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

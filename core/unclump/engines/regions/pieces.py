@@ -1,7 +1,5 @@
 """The dotted parts of the user's images at the working scale, and which of them are held out."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -1,10 +1,7 @@
 """An image as the engine sees it: at the working scale, on one scale of brightness."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 import numpy as np
 
@@ -28,7 +25,6 @@ from unclump.imaging.resampling import (
 )
 from unclump.imaging.tiling import even_grid, grid, with_halo
 
-T = TypeVar("T")
 SMALLEST_DIAMETER = 2.0
 # Pixels times channels, at the working scale: above which an image is read in bands, and the most that are ever held.
 WHOLE_VALUES, MAX_WORKING_VALUES = 40_000_000, 600_000_000
@@ -124,7 +120,7 @@ class Preprocessor:
         if channels > 1:
             some = spread(images, _GAIN_IMAGES)
             samples = [preprocessor._sample(image) for image in some]
-            grey = channels == 3 and all(map(_is_grey, samples, (image.dtype for image in some)))
+            grey = channels == 3 and all(map(_is_grey, samples, (image.dtype for image in some), strict=False))
             preprocessor = replace(preprocessor, gains=channel_gains(samples), grey=grey)
         if camera.video:
             if len(images) < LEAST_FRAMES:
@@ -302,6 +298,6 @@ def _change(frame: np.ndarray, background: np.ndarray) -> np.ndarray:
     return frame - (np.float32(gain) * background + np.float32(offset))
 
 
-def spread(items: Sequence[T], most: int) -> list[T]:
+def spread[T](items: Sequence[T], most: int) -> list[T]:
     """At most `most` of the items, evenly spaced."""
     return [items[i] for i in np.unique(np.linspace(0, len(items) - 1, most).round().astype(int))]

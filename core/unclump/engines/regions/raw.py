@@ -1,13 +1,12 @@
 """The paper's own surface: the image itself, or its difference from a fixed camera's background."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import cv2
 import numpy as np
+lazy from sklearn.cluster import KMeans
 
 from unclump.data.geometry import values_at
 from unclump.engines.regions import descriptors
@@ -51,8 +50,6 @@ class RawSurface:
             ]
             contrast = np.concatenate(steps).mean(0)
             return cls(diameter, contrast / (np.abs(contrast).sum() + 1e-12))
-
-        from sklearn.cluster import KMeans
 
         patches = np.concatenate([_moving_patches(view, _WORD_SAMPLE // len(views) + 1, rng) for view in views])
         means = KMeans(_WORDS, n_init=1, max_iter=20, random_state=rng.integers(2**31)).fit(patches)

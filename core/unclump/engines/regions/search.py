@@ -1,7 +1,5 @@
 """Looking through one image at every scale that it calls for."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 import numpy as np

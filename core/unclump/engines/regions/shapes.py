@@ -1,7 +1,5 @@
 """The shape of each dotted object: the user's own outline, or else the one that the outliner draws at its dot."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

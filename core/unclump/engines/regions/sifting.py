@@ -1,7 +1,5 @@
 """Leaving out what is plainly not the kind of object that was asked for."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from unclump.engines.regions.octaves import Ruling

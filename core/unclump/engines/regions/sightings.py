@@ -1,7 +1,5 @@
 """The objects that one scale shows, before the scales are compared."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

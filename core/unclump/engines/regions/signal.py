@@ -1,7 +1,5 @@
 """How the taught objects stood out from their ground: how strongly, and whether all were bright or all dark."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

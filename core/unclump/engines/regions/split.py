@@ -1,7 +1,5 @@
 """Placing the objects of a tuple within its region, by k-means on the region's pixels."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from unclump.compiled import inner, kernel

@@ -3,14 +3,14 @@
 Weights are (D, features): row d - 1 scores a region as a tuple of d objects.
 """
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+lazy from sklearn.exceptions import ConvergenceWarning
+lazy from sklearn.svm import LinearSVC
 
 from unclump.engines.regions.inference import Penalty, best_labelling, best_truth, loss_table, most_violating
 from unclump.engines.regions.tree import holders
@@ -62,9 +62,6 @@ def choose_largest(samples: Sequence[SvmSample]) -> int:
 
 def one_versus_rest(samples: Sequence[SvmSample], largest: int, rng: np.random.Generator) -> np.ndarray:
     """For each tuple size, a linear SVM that tells the regions with that many dots from all others."""
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.svm import LinearSVC
-
     features, dots = np.concatenate([s.features for s in samples]), np.concatenate([s.dots for s in samples])
     some = rng.permutation(len(dots))[:_START_SAMPLE]
     weights = np.zeros((largest, features.shape[1]))

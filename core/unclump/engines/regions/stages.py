@@ -1,7 +1,5 @@
 """The paper's views of one count, for a viewer: the surface, the candidate regions, and those that were chosen."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Learning a model from dots."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal

@@ -3,8 +3,6 @@
 A forest is an array of parents, with -1 for a root, in which every child comes before its parent.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The formats of image files. Each reader is a module whose `open_source(path, progress)` gives a `Source`."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path

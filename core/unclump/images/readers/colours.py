@@ -1,7 +1,5 @@
 """What a TIFF's stored samples stand for."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from pathlib import Path
 

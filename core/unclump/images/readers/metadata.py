@@ -1,7 +1,5 @@
 """What the programs and microscopes that write TIFF say about scale, time and channels."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Callable

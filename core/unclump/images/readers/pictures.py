@@ -1,13 +1,12 @@
 """PNG, JPEG, BMP, WebP and GIF, still or animated."""
 
-from __future__ import annotations
-
 import warnings
 from pathlib import Path
 
 import numpy as np
 import PIL.Image
 import PIL.ImageFile
+lazy import imagecodecs
 
 from unclump.data.geometry import Rect
 from unclump.data.orientation import Orientation
@@ -52,8 +51,6 @@ def open_source(path: Path, progress: Progress) -> Source:
 
     def still() -> np.ndarray:
         if deep or layout == mode:  # Pillow is slower, and would cut 16-bit colour to 8
-            import imagecodecs
-
             return np.atleast_3d(imagecodecs.png_decode(path.read_bytes()))[..., : len(mode)]
         with _opened(path) as picture:
             return pixels_of(picture)

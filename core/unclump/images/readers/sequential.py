@@ -1,7 +1,5 @@
 """Frames in any order from a file that can only be decoded from its start."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Iterator
 

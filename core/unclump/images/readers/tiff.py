@@ -1,7 +1,5 @@
 """TIFF in its usual forms: plain, BigTIFF, tiled, pyramids, ImageJ hyperstacks and OME."""
 
-from __future__ import annotations
-
 import logging
 import math
 import threading
@@ -13,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import tifffile
+lazy import zarr
 
 from unclump.data.geometry import Rect
 from unclump.data.orientation import Orientation
@@ -113,11 +112,10 @@ class _Samples:
             return cached_pixels(partial(self._whole, series))
         if series.dataoffset is not None and series.keyframe.is_final:
             dtype = np.dtype(series.parent.byteorder + series.dtype.char)
-            return partial(np.memmap, path, dtype, "r", series.dataoffset, series.shape)
+            offset = series.dataoffset
+            return lambda: np.memmap(path, dtype, "r", offset, series.shape)
 
         def sliceable() -> Any:
-            import zarr
-
             with _opened(path) as own:  # its store reopens the file as it likes
                 return zarr.open(_pictures(path, own)[number].aszarr(level=0, maxworkers=cores()), mode="r")
 
@@ -135,7 +133,7 @@ def _pictures(path: Path, tiff: tifffile.TiffFile) -> list[tifffile.TiffPageSeri
         is_preview = shares.prod() < 0.1 or (shares.max() < 0.51 and np.ptp(shares) < 0.02)
         return series.keyframe.is_mask or (shares.prod() < 1 and (marked or is_preview))
 
-    shares = sizes / sizes[sizes.prod(1).argmax()]
+    shares = sizes / sizes[sizes.prod(1).argmax()].clip(1)
     pictures = [series for series, own in zip(tiff.series, shares, strict=True) if not is_extra(series, own)]
     if len({(series.shape, series.dtype) for series in pictures}) > 1:
         raise UnclumpError(f"{path} holds {len(pictures)} pictures of different sizes; save each as a file of its own")

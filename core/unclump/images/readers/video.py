@@ -1,7 +1,5 @@
 """Video files, turned as their cameras say."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from pathlib import Path

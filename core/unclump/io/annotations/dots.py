@@ -1,7 +1,5 @@
 """Files of dots, of outlines, and of the areas that are fully dotted, as they lie on an image."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path

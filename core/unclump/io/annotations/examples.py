@@ -1,7 +1,5 @@
 """Images with their files of dots or outlines, as examples to train on or to score against."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path

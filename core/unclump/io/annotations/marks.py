@@ -1,7 +1,5 @@
 """The points and areas that a file of any format holds, and how they come to lie on an image."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """From another program's coordinates to an image's pixels, as it is displayed."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """The files of dots, outlines or areas that go with each of a set of images."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -11,6 +9,7 @@ from unclump.files import real_path
 from unclump.io.annotations.marks import Annotations, Wanted
 from unclump.io.annotations.readers import read_annotations, suffixes_for
 from unclump.io.folders import files_for, folded, stems_of
+lazy from unclump.io.annotations.readers.pictures import read_drawn_on
 
 _MISREAD = re.compile(r"[\x00-\u02ff\u2000-\u2122\ufffd]+")  # all that text read as Windows-1252 can hold
 
@@ -46,8 +45,6 @@ class Sidecars:
             return self.shared.of(entry) if entry and self.shared.by_image[entry] else None
         file, image = self.files[name], self._images[name]
         if file and image and real_path(file) == real_path(image):  # no mask of itself, but it may hold its own ROIs
-            from unclump.io.annotations.readers.pictures import read_drawn_on
-
             return read_drawn_on(file, self.wanted)
         return read_annotations(file, self.wanted) if file else None
 

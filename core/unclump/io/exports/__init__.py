@@ -3,8 +3,6 @@
 The option `--export`, the window's boxes and the layout of a folder of results all follow from `EXPORTS`.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from importlib import import_module
 from typing import NamedTuple

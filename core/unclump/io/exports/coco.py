@@ -1,7 +1,5 @@
 """COCO's JSON, which covers many images and counts from the corner."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 

@@ -1,7 +1,5 @@
 """The CSV table with a row for each image or frame."""
 
-from __future__ import annotations
-
 from typing import BinaryIO
 
 from unclump.io.exports.results import Results

@@ -1,7 +1,5 @@
 """ImageJ's RoiSet. It ignores EXIF rotation, and counts an area's corners from a pixel's top left."""
 
-from __future__ import annotations
-
 import zipfile
 from collections.abc import Sequence
 from typing import BinaryIO

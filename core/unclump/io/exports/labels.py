@@ -1,7 +1,5 @@
 """Writing label images: a TIFF in which each pixel holds the number of its object, or 0."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 from uuid import uuid4

@@ -1,7 +1,5 @@
 """The bar under an overlay: its count, a key to its colours, and a scale."""
 
-from __future__ import annotations
-
 from typing import Literal, NamedTuple
 
 import cv2

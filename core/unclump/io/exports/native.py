@@ -1,7 +1,5 @@
 """Unclump's own JSON of an image's objects."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import repeat

@@ -1,7 +1,5 @@
 """A picture of an image with what was found in it."""
 
-from __future__ import annotations
-
 from functools import partial
 
 import cv2

@@ -1,7 +1,5 @@
 """GeoJSON, as QuPath reads it: in pixels from the image's corner, with y down."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any, BinaryIO
 

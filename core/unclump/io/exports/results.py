@@ -1,7 +1,5 @@
 """What every export is written from. It holds all that one needs of an image, so that none is read again."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property

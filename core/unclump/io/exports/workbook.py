@@ -1,7 +1,5 @@
 """Both tables as the sheets of one XLSX file."""
 
-from __future__ import annotations
-
 from typing import BinaryIO
 
 from unclump.io.exports.results import Results

@@ -3,8 +3,6 @@
 Saved files depend on every name in these schemas, so none may change. A new field needs a default.
 """
 
-from __future__ import annotations
-
 import msgspec
 import numpy as np
 import shapely

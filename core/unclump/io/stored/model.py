@@ -1,7 +1,5 @@
 """The model file: a zip of NumPy arrays and one JSON description. Nothing in it is pickled."""
 
-from __future__ import annotations
-
 import hashlib
 import io
 import zipfile

@@ -1,7 +1,5 @@
 """Bringing a model of format 1 up to format 2. It goes on finding the same objects, and gains free-form outlines."""
 
-from __future__ import annotations
-
 import msgspec
 import numpy as np
 

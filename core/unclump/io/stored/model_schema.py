@@ -3,8 +3,6 @@
 Saved files depend on every name and value here, so none may change. A change is a new format.
 """
 
-from __future__ import annotations
-
 from typing import Annotated, Literal
 
 import msgspec

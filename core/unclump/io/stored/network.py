@@ -1,7 +1,5 @@
 """A network's part of the model file: its description, and its arrays under one prefix."""
 
-from __future__ import annotations
-
 import msgspec
 import numpy as np
 

@@ -1,20 +1,16 @@
 """Values with arrays in them, as plain MessagePack."""
 
-from __future__ import annotations
-
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
-
-T = TypeVar("T")
 
 
 def pack(value: object) -> bytes:
     return msgspec.msgpack.encode(value, enc_hook=_packed)
 
 
-def unpack(content: bytes, form: type[T]) -> T:
+def unpack[T](content: bytes, form: type[T]) -> T:
     """Raises ValueError or TypeError unless it holds that form."""
     return msgspec.msgpack.decode(content, type=form, dec_hook=_unpacked)
 

@@ -3,8 +3,6 @@
 Saved files depend on every name, order and value here, so none may change. A new field needs a default.
 """
 
-from __future__ import annotations
-
 from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType

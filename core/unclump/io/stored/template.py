@@ -1,16 +1,13 @@
 """What a template's JSON holds. Saved files depend on every name here, so none may change."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from unclump.files import check_version
 
 FORMAT_VERSION = 1
-T = TypeVar("T")
 _Ring = list[tuple[float, float]]
 
 
@@ -34,7 +31,7 @@ class StoredTemplate(StoredOutline, kw_only=True):
     version: int = FORMAT_VERSION
 
 
-def converted(path: Path, document: Any, form: type[T]) -> T:
+def converted[T](path: Path, document: Any, form: type[T]) -> T:
     """A JSON document as one of these schemas, unless its format is newer."""
     check_version(path, msgspec.convert(document, _VersionOnly, strict=False).version, FORMAT_VERSION)
     return msgspec.convert(document, form, strict=False)

@@ -1,7 +1,5 @@
 """Reading CSV with any separator, and XLSX."""
 
-from __future__ import annotations
-
 import csv
 import io
 import math
@@ -12,8 +10,10 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
+lazy import warnings
 
 import numpy as np
+lazy import openpyxl
 
 from unclump.errors import UnclumpError
 from unclump.files import MAX_TEXT_BYTES, decoding, open_archive, read_text
@@ -157,10 +157,6 @@ def _splits(path: Path) -> dict[str, Callable[[], Grid]]:
 
 
 def _sheets(path: Path) -> list[tuple[str, dict[str, Callable[[], Grid]]]]:
-    import warnings
-
-    import openpyxl
-
     open_archive(path).close()
     sheets: dict[str, list[tuple[int, list[str]]]] = {}
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):

@@ -1,7 +1,5 @@
 """Writing tables as the sheets of one XLSX file."""
 
-from __future__ import annotations
-
 import math
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence

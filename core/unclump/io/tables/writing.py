@@ -1,7 +1,5 @@
 """Writing CSV, and text for pasting into a spreadsheet."""
 
-from __future__ import annotations
-
 import csv
 import io
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """The measurements of each object. Each is a module whose `columns(objects)` gives its part of the table."""
 
-from __future__ import annotations
-
 from importlib import import_module
 
 from unclump.measuring.counted import Columns, CountedObjects

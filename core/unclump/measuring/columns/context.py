@@ -1,7 +1,5 @@
 """How each object stands among the others, and in its image."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from unclump.measuring.counted import Columns, CountedObjects

@@ -1,7 +1,5 @@
 """Each object's mean in every channel of its image, whichever of them it was found in."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from unclump.compiled import kernel

@@ -1,7 +1,5 @@
 """How each match lies, relative to its template."""
 
-from __future__ import annotations
-
 from unclump.measuring.counted import Columns, CountedObjects
 
 

@@ -1,7 +1,5 @@
 """Each object's score and centre."""
 
-from __future__ import annotations
-
 from unclump.measuring.counted import DIGITS, Columns, CountedObjects, rounded
 
 

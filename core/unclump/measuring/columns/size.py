@@ -1,7 +1,5 @@
 """Each object's size and shape."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from unclump.measuring.counted import Columns, CountedObjects, rounded

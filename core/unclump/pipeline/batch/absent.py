@@ -1,7 +1,5 @@
 """What becomes of the results of images that an earlier run counted, and that this one lacks."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """The folder of results: where each file goes, and what may be replaced in it."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -9,6 +7,8 @@ from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO
+
+lazy from filelock import FileLock, Timeout
 
 from unclump.errors import FolderTaken, UnclumpError
 from unclump.files import DRAFTS, check_writable, real_path, writing
@@ -67,8 +67,6 @@ class ResultsFolder:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """The system frees the lock when its process ends, however that happens."""
-        from filelock import FileLock, Timeout
-
         try:
             (self.path / _PROGRESS).mkdir(parents=True, exist_ok=True)
             with FileLock(self.path / _PROGRESS / "lock", blocking=False):

@@ -1,7 +1,5 @@
 """Telling the files that Unclump wrote from those that the user has edited or put there."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterable
 from contextlib import suppress

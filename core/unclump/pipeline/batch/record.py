@@ -1,7 +1,5 @@
 """`run.json`, which says what a folder's results were made from. It names no folder above the inputs."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from contextlib import suppress

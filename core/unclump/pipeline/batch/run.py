@@ -1,7 +1,5 @@
 """One run of a batch: finding what there is to do, doing it, and writing each result as it comes."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence

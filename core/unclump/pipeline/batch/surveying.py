@@ -1,7 +1,5 @@
 """Hashing and opening a batch's inputs, before any is searched."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path

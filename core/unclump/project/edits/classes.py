@@ -1,7 +1,5 @@
 """The classes. Each is known by its number, its id."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from itertools import count
 

@@ -1,7 +1,5 @@
 """Dots, and the areas in which every object is to have one."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable
 from typing import Any
 
@@ -11,6 +9,7 @@ from unclump.data.geometry import covered, points_of
 from unclump.project.edits.classes import with_class
 from unclump.project.project import Project
 from unclump.project.values import Dot, DottedArea, FrameId, SizeLine, without
+lazy from unclump.evaluation import match
 
 _BESIDE = 0.5  # diameters within which a suggestion is taken for an object that has a dot already
 _LEAST_UNDOTTED = 8  # a few undotted suggestions are just its mistakes
@@ -59,8 +58,6 @@ def accepted(
     project: Project, frame_id: FrameId, centres: np.ndarray, class_ids: np.ndarray, diameter: float
 ) -> Project:
     """The project with a dot on each suggestion in the open areas that has none yet."""
-    from unclump.evaluation import match
-
     dotted = match(project.annotations(frame_id).table[:, :2], centres, _BESIDE * diameter) >= 0
     new = in_open_areas(project, frame_id, centres) & ~dotted
     return with_dots(project, frame_id, centres[new], class_ids[new].tolist())

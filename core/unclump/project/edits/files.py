@@ -1,7 +1,5 @@
 """The list of images."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """What counts in the end: corrections, areas to include and exclude, and the calibration."""
 
-from __future__ import annotations
-
 from itertools import product
 from typing import Any
 

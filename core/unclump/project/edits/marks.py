@@ -1,7 +1,5 @@
 """The marks on an image whose file has changed."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 

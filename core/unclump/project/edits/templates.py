@@ -1,7 +1,5 @@
 """Templates."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import count
 from typing import Any
@@ -15,6 +13,7 @@ from unclump.errors import UnclumpError
 from unclump.project.edits.classes import class_named, renamed, tidy, with_class, without_unused_classes
 from unclump.project.project import Project
 from unclump.project.values import DrawnTemplate, FrameId, without
+lazy from unclump.engines.contours.template import Template
 
 _EXACT, _FINEST = 0.003, 0.15  # how far corners may be left out: a share of the extent, and pixels
 
@@ -45,8 +44,6 @@ def with_outline(project: Project, frame_id: FrameId, ring: np.ndarray) -> Proje
 
 def reshaped(project: Project, index: int, rings: Sequence[np.ndarray]) -> Project:
     """The project with another outline and holes for a template, unless they would not make one."""
-    from unclump.engines.contours.template import Template
-
     Template(rings[0], holes=tuple(rings[1:]))
     return with_template_changed(project, index, outline=points_of(rings[0]), holes=tuple(map(points_of, rings[1:])))
 

@@ -1,7 +1,5 @@
 """Which shapes lie in which way under which optics, and the scenes that come of it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple

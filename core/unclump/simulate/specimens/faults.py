@@ -1,7 +1,5 @@
 """What goes wrong between the specimen and the file: dirt, uneven light, the lens, the sensor, and burnt-in marks."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

@@ -1,7 +1,5 @@
 """Cells and particles under light and electron microscopes."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from unclump.simulate.specimens.specimen import Specimen, mixed, tinted

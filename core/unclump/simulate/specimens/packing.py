@@ -1,7 +1,5 @@
 """Laying outlines side by side and on each other, and the maps of what then lies at each pixel."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import cv2

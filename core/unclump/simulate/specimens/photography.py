@@ -1,7 +1,5 @@
 """Solid things in daylight or lamplight: on a table, in a heap, in a stack, or among leaves."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np

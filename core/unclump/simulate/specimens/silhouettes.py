@@ -1,7 +1,5 @@
 """Families of outlines. A ring is x + iy, centred on 0, of unit area, and lies along the x axis."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import cv2

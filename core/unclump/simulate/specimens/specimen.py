@@ -1,7 +1,5 @@
 """Packed objects, and the patterns that every kind of optics paints them with."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property

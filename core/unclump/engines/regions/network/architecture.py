@@ -1,7 +1,5 @@
 """The shape of the region engine's network. Each model carries its own, so that the built-in one can change."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 from unclump.nn.layers import Layer

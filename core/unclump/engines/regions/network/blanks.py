@@ -1,7 +1,5 @@
 """Empty fields, from which the network learns that an empty image counts 0."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

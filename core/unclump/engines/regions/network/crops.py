@@ -1,7 +1,5 @@
 """Random, varied crops of dotted images, for the network to learn from."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """A network with its weights, run on one tile."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

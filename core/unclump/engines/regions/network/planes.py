@@ -1,7 +1,5 @@
 """What the network is given: colours, where the image is, local detail, and perhaps the objects' centres."""
 
-from __future__ import annotations
-
 import cv2
 import numpy as np
 

@@ -1,13 +1,12 @@
 """Tuning the starting weights on a user's dots."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.spatial import KDTree
 
 from unclump.data.geometry import values_at
 from unclump.engines.regions.network import unet
@@ -20,7 +19,8 @@ from unclump.parallel import in_parallel
 from unclump.progress import Progress
 
 CROPS, SIDE = 4, 64  # a step; many small steps learn more in a second than few large ones
-_RATE_PER_DOT, _FASTEST = 8e-6, 2e-3
+_RATE_PER_DOT, _SLOWEST, _FASTEST = 8e-6, 0.0, 2e-3
+_EFFORT = (0.7, 0.9, 0.98), (1.0, 1.0, 1.0)  # by the starting F1: a factor on the steps
 _STEPS, _FEWEST_STEPS, _MOST_STEPS = 58, 150, 760  # for each unit of the cube root of the dots
 _STRANGE_F1, _STRANGE_DOTS = (0.45, 0.6), (300, 1500)  # over which objects stop being strange, and dots suffice
 _PIXELS_PER_DOT = 800  # this much dotted area, however empty, takes as long to learn as one dot
@@ -52,7 +52,8 @@ def schedule_for(dots: int, pixels: int, classes: int, starting_f1: float) -> Sc
     steps = np.clip(_STEPS * max(dots, pixels / _PIXELS_PER_DOT) ** (1 / 3), _FEWEST_STEPS, _MOST_STEPS) * (
         1 + 2 * strange
     )
-    rate = _RATE_PER_DOT * dots + _FASTEST * ((1 - starting_f1) ** 2 + (classes > 1) / 2)
+    steps *= np.interp(starting_f1, *_EFFORT)
+    rate = _SLOWEST + _RATE_PER_DOT * dots + _FASTEST * ((1 - starting_f1) ** 2 + (classes > 1) / 2)
     return Schedule(int(steps), min(rate, _FASTEST))
 
 
@@ -62,8 +63,6 @@ def augmentation_for(samples: Sequence[TrainingSample], upright: bool) -> Augmen
     Where all objects have one size, size tells one object from two, and zooming would hide that. Where
     objects lie on each other, piling crops up shows more of the ways in which they can.
     """
-    from scipy.spatial import KDTree
-
     samples = [sample for sample in samples if not sample.octave]
     sizes = np.concatenate([sample.sizes for sample in samples])
     gaps = np.concatenate([KDTree(sample.dots).query(sample.dots, 2)[0][:, 1] for sample in samples])

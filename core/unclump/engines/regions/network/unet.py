@@ -5,8 +5,6 @@ the shape maps, from which outlines are grown; they are best if the input marks 
 reads the features at a point, and tells the class of the object there.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain

@@ -3,8 +3,6 @@
 A reader of JSON is called as `read(path, document)`, and any other as `read(path, wanted)`.
 """
 
-from __future__ import annotations
-
 import json
 from importlib import import_module
 from pathlib import Path

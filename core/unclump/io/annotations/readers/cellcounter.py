@@ -1,7 +1,5 @@
 """The XML of ImageJ's Cell Counter. It ignores EXIF rotation, and an integer is a pixel."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from xml.etree import ElementTree
 

@@ -1,7 +1,5 @@
 """DotDotGoose's .pnt files, which cover a folder of images. It ignores EXIF rotation, and counts from the corner."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

@@ -3,8 +3,6 @@
 It ignores EXIF rotation. An integer is a pixel's centre for a point, and its top left corner for an area.
 """
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Iterable
 from functools import reduce
@@ -13,6 +11,8 @@ from pathlib import Path
 import numpy as np
 import shapely
 from roifile import ROI_OPTIONS, ROI_SUBTYPE, ROI_TYPE, ImagejRoi
+lazy import tifffile
+lazy from scipy.interpolate import CubicSpline
 
 from unclump.data.geometry import CORNER
 from unclump.data.rings import polygon_of
@@ -39,8 +39,6 @@ def read(path: Path, wanted: Wanted) -> Annotations:
 
 def read_embedded(path: Path) -> Annotations:
     """The selection and the overlay that ImageJ saves with a TIFF."""
-    import tifffile
-
     with tifffile.TiffFile(path) as tiff:
         stored = [(tiff.imagej_metadata or {}).get(name, []) for name in ("Overlays", "ROI")]
     return _annotations(
@@ -91,8 +89,6 @@ def _area(roi: ImagejRoi) -> shapely.Geometry | None:
 
 
 def _spline(knots: np.ndarray) -> np.ndarray:
-    from scipy.interpolate import CubicSpline
-
     closed = np.vstack([knots, knots[:1]])
     along = np.append(0, np.sqrt(np.linalg.norm(np.diff(closed, axis=0), axis=1) + 1e-6).cumsum())
     return CubicSpline(along, closed, bc_type="periodic")(np.linspace(0, along[-1], _SPLINE_STEPS * len(knots), False))

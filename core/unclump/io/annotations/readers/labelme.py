@@ -1,7 +1,5 @@
 """labelme's JSON. It applies EXIF rotation, and counts from the corner."""
 
-from __future__ import annotations
-
 import io
 from pathlib import Path
 from typing import Any
@@ -9,6 +7,7 @@ from typing import Any
 import msgspec
 import numpy as np
 import shapely
+lazy import PIL.Image
 
 from unclump.data.geometry import CORNER
 from unclump.data.rings import region_of_mask
@@ -53,8 +52,6 @@ def _area(shape: _Shape) -> shapely.Geometry | None:
     if kind == "circle":
         return ellipse(points[0], *np.eye(2) * np.linalg.norm(points[1] - points[0]))
     if kind == "mask":
-        import PIL.Image
-
         pixels = np.asarray(PIL.Image.open(io.BytesIO(shape.mask or b""), formats=["PNG"]).convert("L"))
         return shapely.transform(region_of_mask(pixels), lambda corners: corners + np.floor(points.min(0)) - CORNER)
     return box(points) if kind == "rectangle" else None if kind.startswith("line") else area_of(points)

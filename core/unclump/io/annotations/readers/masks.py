@@ -1,7 +1,5 @@
 """Pictures that stand for objects: dot masks, label images, silhouettes, and masks of an area."""
 
-from __future__ import annotations
-
 from itertools import zip_longest
 from pathlib import Path
 

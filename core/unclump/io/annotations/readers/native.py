@@ -1,7 +1,5 @@
 """Unclump's own JSON: a template, or all the objects of an image."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

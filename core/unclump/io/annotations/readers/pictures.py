@@ -1,7 +1,5 @@
 """Pictures as annotations: masks, or images that ImageJ saved with its ROIs inside."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from unclump.files import decoding

@@ -1,7 +1,5 @@
 """GeoJSON, as QuPath writes it: in pixels from the image's corner, with y down."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

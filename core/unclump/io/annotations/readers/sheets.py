@@ -1,7 +1,5 @@
 """Tables of dots and corners: a user's own, and those of ImageJ, napari, QuPath, CellProfiler and scikit-image."""
 
-from __future__ import annotations
-
 import math
 import re
 from dataclasses import replace
@@ -89,7 +87,9 @@ def _sheet(table: Table, wanted: Wanted) -> Annotations:
     axes = _axes(table.names)
     if axes is None:
         names = _classes(table, 2)
-        return Annotations(table.path, "table", list(map(Mark, shapely.points(table.numbers(0, 1)), names)))
+        return Annotations(
+            table.path, "table", list(map(Mark, shapely.points(table.numbers(0, 1)), names, strict=False))
+        )
     for column in (axes.x, axes.y):
         table.column(table.names[column])  # refuses twins
     if _is_imagej(table, axes):
@@ -116,7 +116,7 @@ def _marks(table: Table, points: np.ndarray, names: list[str | None], places: li
         cells = table.texts(column)
         if any(map(is_image, cells)) or any(":" in cell for cell in cells) or 2 * len(set(cells)) > len(cells):
             column = None
-    return list(map(Mark, shapely.points(points), _classes(table, column), names, places))
+    return list(map(Mark, shapely.points(points), _classes(table, column), names, places, strict=False))
 
 
 def _classes(table: Table, column: int | None) -> list[str | None]:
@@ -145,7 +145,9 @@ def _indices(table: Table, column: int | None, first: int = 0) -> list[int | Non
 
 def _places(table: Table, axes: _Axes) -> list[StackPosition]:
     time, plane = (axes.leading * 2)[:2] or (table.column("t"), table.column("z"))
-    return list(map(StackPosition, *(_indices(table, column) for column in (table.column("frame"), time, plane))))
+    return list(
+        map(StackPosition, *(_indices(table, column) for column in (table.column("frame"), time, plane)), strict=False)
+    )
 
 
 def _is_imagej(table: Table, axes: _Axes) -> bool:

@@ -1,7 +1,5 @@
 """SVG drawings, in their user units."""
 
-from __future__ import annotations
-
 import io
 from functools import cache, reduce
 from pathlib import Path
