@@ -11,7 +11,6 @@ from typing import Any
 
 from PySide6.QtCore import QObject
 
-import unclump.project
 from unclump.errors import UnclumpError
 from unclump.pipeline.inputs import FileInfo
 from unclump.project.file import ProjectFile
@@ -26,6 +25,8 @@ from unclump_desktop.state.session import Session, Stage, Step
 lazy from unclump.engines.base import Detector
 lazy from unclump.pipeline.frame import detect_frame
 lazy from unclump.pipeline.review import ReviewedFrame
+lazy from unclump.project import training
+lazy from unclump.project.detectors import ProjectDetector
 
 _SLICE = 0.25  # seconds of work on many files, after which what there is so far is shown
 _PAUSE = 0.3  # seconds without another edit, before learning starts
@@ -119,7 +120,7 @@ class Updater(QObject):
 
         def work(job: Job) -> ProjectModel:
             hand_out = partial(job.send, self.session.adopt)
-            return unclump.project.training.learn(project, self._training_images, job.progress, hand_out)
+            return training.learn(project, self._training_images, job.progress, hand_out)
 
         self._want("learning", project.training_key, work, self.session.adopt, _PAUSE)
 
@@ -140,7 +141,7 @@ class Updater(QObject):
 
     def _detector_of(self, project: Project) -> Detector:
         """A detector takes time to prepare, so the last is kept for as long as it is the project's."""
-        new, last = unclump.project.detectors.ProjectDetector(project), self._detector
+        new, last = ProjectDetector(project), self._detector
         self._detector = detector = last if last and last.fingerprint == new.fingerprint else new
         return detector
 

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 import shapely
@@ -107,3 +108,13 @@ def test_an_error_is_not_stated_from_a_handful_of_dots(tmp_path, monkeypatch, ru
         write_dots(f"{name}.csv", unclump.Dots(rows[:, :2]))
     assert "too few to hold some back" in run("train few.tif --dots few.csv --surface raw -o few.unclump")[1]
     assert "for images like the dotted ones" in run("train many.tif --dots many.csv --surface raw -o many.unclump")[1]
+
+
+def test_a_model_goes_on_from_images_of_other_channels_and_sizes_and_is_saved_whole(model, tmp_path):
+    pixels, rows = field(1)
+    further = unclump.train([dotted(cv2.resize(pixels, None, fx=2, fy=2), 2 * rows + 0.5)], start=model)
+    unclump.save_model(further, tmp_path / "m.unclump")
+    known, (unseen, rows) = scene(2).pixels, field(2)
+    assert np.array_equal(unclump.count(known, tmp_path / "m.unclump").centres, unclump.count(known, model).centres)
+    assert len(unclump.count(cv2.resize(unseen, None, fx=2, fy=2), tmp_path / "m.unclump")) == len(rows)
+    assert len(unclump.count(known, further, bias=-5)) < len(unclump.count(known, further))

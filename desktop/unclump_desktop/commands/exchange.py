@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
-import unclump.project
 from unclump.project.project import Project
 from unclump_desktop import dialogs
 from unclump_desktop.commands.context import Context
 from unclump_desktop.jobs import Job
 from unclump_desktop.state.session import Step
 from unclump_desktop.state.words import printable
+lazy from unclump.project import exchange
 lazy from unclump.project.exchange import Edit
 
 MODEL, TEMPLATES = ".unclump", (".json", ".geojson", ".svg", ".roi", ".zip")
@@ -33,7 +33,7 @@ class ExchangeCommands:
         add("export dots", "The dots…", self._export_dots, when=lambda: session.project.annotated)
 
     def take_model(self, path: Path) -> None:
-        self._take_in("importing a model", lambda project, job: unclump.project.exchange.model_from(path))
+        self._take_in("importing a model", lambda project, job: exchange.model_from(path))
 
     def _take_in(self, name: str, read: Callable[[Project, Job], Edit]) -> None:
         self.document.file("Importing", read, lambda edit: self.session.edit(name, edit, step=Step.TEACH))
@@ -41,7 +41,7 @@ class ExchangeCommands:
     def take_templates(self, paths: Sequence[Path]) -> None:
         self._take_in(
             "importing templates",
-            lambda project, job: unclump.project.exchange.templates_from(paths, project.default_reading),
+            lambda project, job: exchange.templates_from(paths, project.default_reading),
         )
 
     def _import_model(self) -> None:
@@ -61,29 +61,27 @@ class ExchangeCommands:
         if folder := dialogs.choose_folder(self.context.parent, "Import a folder of dots", self.context.folder):
             self._take_in(
                 "importing dots",
-                lambda project, job: unclump.project.exchange.dots_from(project, image_cache, folder, job.progress),
+                lambda project, job: exchange.dots_from(project, image_cache, folder, job.progress),
             )
 
     def _export_model(self) -> None:
         if path := dialogs.choose_name(
             self.context.parent, "Export the model", self.context.folder / f"model{MODEL}", "Unclump models"
         ):
-            self._write(path, (), lambda project: unclump.project.exchange.write_model(project, path))
+            self._write(path, (), lambda project: exchange.write_model(project, path))
 
     def _export_templates(self) -> None:
         image_cache = self.document.updater.image_cache
         if folder := dialogs.choose_folder(
             self.context.parent, "Export the templates into a folder", self.context.folder
         ):
-            files = unclump.project.exchange.template_files(self.session.project, folder)
-            self._write(
-                folder, files, lambda project: unclump.project.exchange.write_templates(project, image_cache, folder)
-            )
+            files = exchange.template_files(self.session.project, folder)
+            self._write(folder, files, lambda project: exchange.write_templates(project, image_cache, folder))
 
     def _export_dots(self) -> None:
         if folder := dialogs.choose_folder(self.context.parent, "Export the dots into a folder", self.context.folder):
-            files = unclump.project.exchange.dot_files(self.session.project, folder)
-            self._write(folder, files, lambda project: unclump.project.exchange.write_marks(project, folder))
+            files = exchange.dot_files(self.session.project, folder)
+            self._write(folder, files, lambda project: exchange.write_marks(project, folder))
 
     def _write(self, where: Path, files: Iterable[Path], write: Callable[[Project], None]) -> None:
         there = [printable(path.name) for path in files if path.exists()]

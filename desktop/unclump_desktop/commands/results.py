@@ -8,7 +8,6 @@ from pathlib import Path
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 
-import unclump.project
 from unclump.errors import FolderTaken, UnclumpError
 from unclump.io.exports import EXPORTS, OPTIONAL
 from unclump.project.project import Project
@@ -19,6 +18,7 @@ from unclump_desktop.state.notices import Notice
 from unclump_desktop.state.session import Step
 from unclump_desktop.state.words import counted, printable
 lazy from unclump.io.exports.results import Row
+lazy from unclump.project.running import export_project, search_all
 
 EXPORT_BOXES = {name: (EXPORTS[name].title, EXPORTS[name].about) for name in OPTIONAL}
 EXPORT_BOXES["overlays"] = ("Overlay pictures", "Each image with its outlines")
@@ -75,7 +75,7 @@ class ResultCommands:
         self.session.set(step=Step.RESULTS)
 
         def work(project: Project, job: Job) -> None:
-            unclump.project.running.search_all(project, results, job.progress)
+            search_all(project, results, job.progress)
 
         self.document.run("Counting", work, lambda _: None)
 
@@ -91,9 +91,7 @@ class ResultCommands:
         overlays = "overlays" in self.exports
 
         def work(project: Project, job: Job) -> list[Row]:
-            return unclump.project.running.export_project(
-                project, results, out, extras, overlays, overwrite, job.progress
-            )
+            return export_project(project, results, out, extras, overlays, overwrite, job.progress)
 
         def done(rows: list[Row]) -> None:
             self.out, failures = out, [row.error for row in rows if row.error]
