@@ -17,7 +17,7 @@ from unclump.images.opening import open_image
 from unclump.imaging.resampling import rescale_points
 from unclump.nn.trunk import Weights
 
-SCENES, HIDDEN = 900, 24
+SCENES, HIDDEN, PANEL = 1500, 24, 4
 _MISSTATED = 0.5  # the share of scenes whose objects are not of the stated size
 _SIZE_LEEWAY, _PLACE_LEEWAY = 1.4, 0.35  # a right sighting's diameter is within this ratio, and its centre this near
 
@@ -50,11 +50,17 @@ def judged(model: Model, scenes: int, rng: np.random.Generator) -> tuple[np.ndar
 
 
 def fitted_referee(features: np.ndarray, right: np.ndarray, weights: np.ndarray) -> Weights:
-    perceptron = MLPClassifier(
-        (HIDDEN,), alpha=0.02, batch_size=512, learning_rate_init=4e-3, max_iter=200, random_state=0
-    )
-    perceptron.fit(features, right, sample_weight=weights / weights.mean())
-    names = ("hidden", "out", "hidden_bias", "out_bias")
-    return dict(
-        zip(names, (array.astype(np.float32) for array in perceptron.coefs_ + perceptron.intercepts_), strict=True)
-    )
+    """The mean log odds of several perceptrons, as one wider one. Each alone has whims on real images."""
+    panel = [
+        MLPClassifier((HIDDEN,), alpha=0.02, batch_size=512, learning_rate_init=4e-3, random_state=seed).fit(
+            features, right, sample_weight=weights / weights.mean()
+        )
+        for seed in range(PANEL)
+    ]
+    referee = {
+        "hidden": np.hstack([one.coefs_[0] for one in panel]),
+        "hidden_bias": np.hstack([one.intercepts_[0] for one in panel]),
+        "out": np.vstack([one.coefs_[1] for one in panel]) / PANEL,
+        "out_bias": np.mean([one.intercepts_[1] for one in panel], 0),
+    }
+    return {name: array.astype(np.float32) for name, array in referee.items()}

@@ -37,7 +37,7 @@ def misplaced(examples: Sequence[Example], guesses: Sequence[Guesses]) -> list[E
             cause: (match(np.column_stack(xy), centres, reaches) >= 0).sum() / len(x) for cause, xy in readings.items()
         }
         cause = max(hits, key=hits.__getitem__)
-        if hits[cause] - hits[""] > _FITS:
+        if hits[cause] - hits[""] > max(_FITS, _LEAST_DOTS / len(x)):  # a few objects may lie symmetrically
             raise DotsMisplaced(
                 f"the dots of {image.name} miss its objects, but would fit if turned: it seems that {cause}"
             )

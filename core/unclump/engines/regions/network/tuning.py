@@ -19,8 +19,8 @@ from unclump.parallel import in_parallel
 from unclump.progress import Progress
 
 CROPS, SIDE = 4, 64  # a step; many small steps learn more in a second than few large ones
-_RATE_PER_DOT, _SLOWEST, _FASTEST = 8e-6, 0.0, 2e-3
-_EFFORT = (0.7, 0.9, 0.98), (1.0, 1.0, 1.0)  # by the starting F1: a factor on the steps
+_RATE_PER_DOT, _FASTEST = 8e-6, 2e-3
+_EFFORT = (0.6, 0.9, 0.98), (1.25, 1.0, 0.6)  # by the starting F1: a factor on the steps
 _STEPS, _FEWEST_STEPS, _MOST_STEPS = 58, 150, 760  # for each unit of the cube root of the dots
 _STRANGE_F1, _STRANGE_DOTS = (0.45, 0.6), (300, 1500)  # over which objects stop being strange, and dots suffice
 _PIXELS_PER_DOT = 800  # this much dotted area, however empty, takes as long to learn as one dot
@@ -46,14 +46,14 @@ def schedule_for(dots: int, pixels: int, classes: int, starting_f1: float) -> Sc
 
     A few dots are soon learned by heart, at the cost of all that the network knew, so they move it little.
     Objects that it finds badly are unlike any that it has seen, and get larger steps and, if there are
-    dots enough, up to three times as many. Classes, which it has never had to tell apart, get larger steps too.
+    dots enough, up to three times as many; those that it finds well get fewer. Classes, which it has never had to tell apart, get larger steps too.
     """
     strange = np.interp(starting_f1, _STRANGE_F1, (1, 0)) * np.interp(dots, _STRANGE_DOTS, (0, 1))
     steps = np.clip(_STEPS * max(dots, pixels / _PIXELS_PER_DOT) ** (1 / 3), _FEWEST_STEPS, _MOST_STEPS) * (
         1 + 2 * strange
     )
     steps *= np.interp(starting_f1, *_EFFORT)
-    rate = _SLOWEST + _RATE_PER_DOT * dots + _FASTEST * ((1 - starting_f1) ** 2 + (classes > 1) / 2)
+    rate = _RATE_PER_DOT * dots + _FASTEST * ((1 - starting_f1) ** 2 + (classes > 1) / 2)
     return Schedule(int(steps), min(rate, _FASTEST))
 
 
