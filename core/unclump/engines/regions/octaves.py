@@ -20,7 +20,10 @@ _SMALL, _SMALL_SHARE, _SMALL_COUNT = 7.5, 0.05, 3  # working pixels; so many suc
 _SIZE_STEPS = np.arange(-1, 11, 0.25)  # of the logarithm, to base 2, of a diameter in the working scale's pixels
 # The chance from which a sighting is taken: by the built-in model and by a taught one, whose dots have vouched for
 # its working scale; and at any other octave.
-_LEAST, _LEAST_ELSEWHERE = (0.28, 0.1), 0.18
+_LEAST, _LEAST_ELSEWHERE = (0.16, 0.1), 0.18
+# An image's objects are at a coarser octave if the mean clarity there is over the first, and so many times that of
+# the working scale, with such a share of its sightings. Finer ones are then mostly parts, and need the last chance.
+_CLEAR, _CLEARER, _MOST, _LEAST_FINER = 0.45, 1.25, 0.3, 0.5
 _POWER = 1.2  # of its diameter, by which a sighting's score is weighed against those within it
 _SHARP = (9, 18, 24, 32), (0.8, 1, 1, 0.9)  # by its diameter in its octave: a preference for where it is best drawn
 FEATURES = 30
@@ -62,18 +65,21 @@ def chosen(seen: Sightings, model: ModelParameters) -> Ruling:
     features, parent = evidence(seen, model.preprocessor.working_diameter)
     chances, diameters = chances_of(features, model.referee), seen.diameters
     eligible = in_its_octave(seen.octaves, diameters / seen.coarseness)
-    least = np.where(seen.octaves == 0, _LEAST[model.trained], _LEAST_ELSEWHERE)
-    taken = (
-        best_labelling(
-            parent,
-            ((chances - least) * diameters**_POWER * eligible * np.interp(diameters / seen.coarseness, *_SHARP))[
-                :, None
-            ],
-        )
-        > 0
-    )
+    home = _home_octave(seen.octaves, chances * seen.sureness * eligible)
+    least = np.where(seen.octaves == home, _LEAST[model.trained], _LEAST_ELSEWHERE)
+    least[(seen.octaves < home) & (home > 0)] = _LEAST_FINER
+    scores = (chances - least) * diameters**_POWER * eligible * np.interp(diameters / seen.coarseness, *_SHARP)
+    taken = best_labelling(parent, scores[:, None]) > 0
     related = (holders(parent, taken)[:-1] >= 0) | (accumulated(parent, taken[:, None].astype(float))[:, 0] > 0)
     return Ruling(seen.take(taken), chances[taken], float(chances[eligible & ~related].sum()))
+
+
+def _home_octave(octaves: np.ndarray, clarity: np.ndarray) -> int:
+    """The working scale, unless a coarser one sees most things far more clearly, as it does under a stronger lens."""
+    counts = np.bincount(octaves[octaves >= 0], minlength=1)
+    means = np.bincount(octaves[octaves >= 0], clarity[octaves >= 0], 1) / (counts + 1)
+    clearer = (means > max(_CLEARER * means[0], _CLEAR)) & (counts > _MOST * counts[0])
+    return int(np.argmax(means * clearer))
 
 
 def evidence(seen: Sightings, typical: float) -> tuple[np.ndarray, np.ndarray]:
