@@ -79,8 +79,9 @@ def fit_learned(run: TrainingRun, starting_f1: float, earlier_dots: int) -> Mode
     learning = [narrowed(piece) for piece in learn + [without(piece, check) for piece in run.others]]
     start = model.surface.finder.widened(everything[0].planes.shape[2], len(model.class_names))
     pixels = sum(int(piece.answered.sum()) for piece in run.pieces)
-    schedule = schedule_for(model.dots - earlier_dots, pixels, len(model.class_names), starting_f1)
-    tuner = Tuner(start, schedule, replace(augmentation_for(everything, upright), marked=_MARKED * outlined), run.rng)
+    augmentation = replace(augmentation_for(everything, upright), marked=_MARKED * outlined)
+    schedule = schedule_for(model.dots - earlier_dots, pixels, len(model.class_names), starting_f1, augmentation.piled)
+    tuner = Tuner(start, schedule, augmentation, run.rng)
     for begin, end in ((0.0, _FIRST), (_FIRST, _SECOND)):
         early = adapted(tuner.advance(learning, end, run.stage(begin, end)), learn, _EARLY_DOTS, run.stage(end, end))
         held_out = _checked(early, check, run.others)
