@@ -20,10 +20,7 @@ _ABOVE_NOISE = 3.0  # standard deviations from which a block holds something
 _FAINTEST = 0.25  # and the share of the contrast from which it does
 _NOISE_CONTRAST = 8.0  # the least contrast, in standard deviations, so that noise is never stretched into objects
 _LEVEL_CONTRAST = 4.0  # and in grey levels, so that neither is rounding
-_RIM, _STRAIGHT = (
-    2,
-    0.03,
-)  # pixels that resampling blends with padding; the most of a row beyond them that has its value
+_RIM, _STRAIGHT = 2, 0.03  # pixels that resampling blends with padding; the most of the next row that has its value
 _LONG, _THIN, _OUTSHINES = 5, 2, 5.0  # a line's least length and most width in blocks; and its ratio of contrast
 _KEPT = 0.4  # contrasts by which the ground may differ from its usual level, and still show
 
@@ -37,17 +34,22 @@ class Lighting(NamedTuple):
 
 
 def flattened(
-    pixels: np.ndarray, whole_numbers: bool, counted: np.ndarray | None = None, lighting: Lighting | None = None
+    pixels: np.ndarray,
+    whole_numbers: bool,
+    counted: np.ndarray | None = None,
+    lighting: Lighting | None = None,
+    zoom: float = 1.0,
 ) -> tuple[np.ndarray, Lighting]:
     """(height, width, channels) pixels with the ground near 0 and most objects within 1 of it.
 
-    Only the pixels that the mask `counted` keeps have a say in the lighting, unless that is given.
+    Only the pixels that the mask `counted` keeps have a say in the lighting, unless that is given. The `zoom` is
+    that by which they were resampled.
     """
     height, width = pixels.shape[:2]
     if (content := _unpadded(pixels)) != Rect(0, 0, width, height):
         levels = np.zeros_like(pixels)
         kept = None if counted is None else counted[content.slices]
-        levels[content.slices], lighting = flattened(pixels[content.slices], whole_numbers, kept, lighting)
+        levels[content.slices], lighting = flattened(pixels[content.slices], whole_numbers, kept, lighting, zoom)
         return levels, lighting
     padded = np.pad(pixels, ((0, -height % BLOCK), (0, -width % BLOCK), (0, 0)), "symmetric")
     coarse = per_four_channels(_ground, padded)
@@ -56,7 +58,7 @@ def flattened(
         blocks = np.ones(coarse.shape[:2], bool) if counted is None else _peaks((~counted).astype(np.float32)) == 0
         blocks |= ~blocks.any()
         least = _LEVEL_CONTRAST if whole_numbers else 1e-4 * float(np.abs(coarse[blocks]).max()) + 1e-30
-        noise = float(noise_of(pixels, counted).max())
+        noise = float(noise_of(pixels, counted).max()) * max(zoom, 1) ** 2  # enlarging smooths it, and so hides it
         least = max(least, _NOISE_CONTRAST * noise)
         strength = np.maximum.reduce([np.abs(cv2.medianBlur(plane, 3)) for plane in cv2.split(detail)])
         peaks = _peaks(strength)

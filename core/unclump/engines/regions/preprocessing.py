@@ -34,7 +34,7 @@ _WIDE_TILE = 864  # for counting; the most whose layers the system does not take
 BACKGROUND_FRAMES, LEAST_FRAMES = 41, 3  # whose median is a fixed camera's background
 _GAIN_IMAGES = 8  # enough to tell a faint channel
 _COARSEST, _LEAST_SIDE = 3, 24  # the last octave; and the working pixels that an image must have in one, each way
-_MOST_ZOOM = 2.3  # of the finer octave: more would only enlarge noise
+_MOST_ZOOM = 1.7  # of the finer octave: more would only enlarge noise
 _TINT = 4  # of 255 levels
 
 
@@ -166,7 +166,11 @@ class Preprocessor:
             )
         pixels = self._usable(image, (reducer or Reducer(image)).read(width, height))
         scale = np.array([width / image.width, height / image.height])
-        (colours, lighting), change, sizes = self._levels(image, pixels, self._counted(image, scale)), None, None
+        (colours, lighting), change, sizes = (
+            self._levels(image, pixels, scale[0], self._counted(image, scale)),
+            None,
+            None,
+        )
         if self.background is not None:
             if self.background.shape != colours.shape:
                 raise UnclumpError(f"{image.name} is not the size of the video that the model learned from")
@@ -186,15 +190,20 @@ class Preprocessor:
         return np.logical_and.reduce(masks) if masks else None
 
     def _levels(
-        self, image: Image, pixels: np.ndarray, counted: np.ndarray | None = None, like: np.ndarray | None = None
+        self,
+        image: Image,
+        pixels: np.ndarray,
+        zoom: float,
+        counted: np.ndarray | None = None,
+        like: np.ndarray | None = None,
     ) -> tuple[np.ndarray, Lighting | None]:
         """Pixels on the engine's scale of brightness. A part of an image is treated `like` a sample of the whole."""
         whole_numbers = image.dtype.kind in "ui"
         if not self.flatten:
             return normalised(pixels, self.gains, whole_numbers, like), None
         gains = self.gains.astype(np.float32)
-        lighting = None if like is None else flattened(like * gains, whole_numbers)[1]
-        return flattened(pixels * gains if (gains != 1).any() else pixels, whole_numbers, counted, lighting)
+        lighting = None if like is None else flattened(like * gains, whole_numbers, zoom=zoom)[1]
+        return flattened(pixels * gains if (gains != 1).any() else pixels, whole_numbers, counted, lighting, zoom)
 
     def bands(
         self, image: Image, octave: int = 0, around: Sequence[np.ndarray] | None = None, reducer: Reducer | None = None
@@ -216,7 +225,7 @@ class Preprocessor:
             if core.width:
                 (tile,) = with_halo([core], _HALO, frame)
                 pixels = self._usable(image, read_zoomed(image, tile.seen, _HALO, span))
-                colours, lighting = self._levels(image, pixels, like=like)
+                colours, lighting = self._levels(image, pixels, scale[0], like=like)
                 del pixels
                 yield (
                     ScaledImage(colours, None, None, scale, tile.seen.corner.astype(float), lighting, octave),

@@ -64,7 +64,8 @@ def searched(image: Image, model: ModelParameters, progress: Progress = silent) 
     octaves = model.preprocessor.octaves(image)
     share = _COARSER_SHARE if -1 in octaves else 1.0
     levels = [at(n, share * (1 - 4.0**-n), share * (1 - 4.0 ** -(n + 1))) for n in range(octaves.stop)]
-    if -1 in octaves and calls_for_finer(levels[0].diameters / levels[0].coarseness):
+    whole = levels[0].take(levels[0].uncut)
+    if -1 in octaves and calls_for_finer(whole.diameters / whole.coarseness):
         levels.insert(0, at(-1, share, 1.0))
     search.seen = joined(levels)
     progress("Counting", 1.0)

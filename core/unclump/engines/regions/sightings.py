@@ -39,6 +39,11 @@ class Sightings(NamedTuple):
     def diameters(self) -> np.ndarray:
         return ring_diameters(self.rings)
 
+    @property
+    def uncut(self) -> np.ndarray:
+        """Which of them the image's border does not cut."""
+        return self.cues[:, -1] == 0
+
 
 def joined(parts: Iterable[Sightings]) -> Sightings:
     numbers, counts = np.zeros(0), np.zeros(0, int)

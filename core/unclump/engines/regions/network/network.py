@@ -54,8 +54,10 @@ class Outputs:
         maps = unet.shapes_of(self.weights, self.features)[
             0, MARGIN : MARGIN + self.height, MARGIN : MARGIN + self.width
         ]
-        squashed = np.tanh(maps * np.float32(0.5))
-        return np.where([True, True, False, False], 0.5 + 0.5 * squashed, np.float32(unet.OFFSET_UNIT) * maps)
+        scaled = maps * np.float32(unet.OFFSET_UNIT)
+        for plane in range(2):
+            scaled[..., plane] = trunk.sigmoid(maps[..., plane])
+        return scaled
 
     def classes(self, points: np.ndarray) -> np.ndarray:
         return unet.class_chances(self.weights, unet.features_at(self.features, points + MARGIN)).argmax(1)

@@ -19,7 +19,7 @@ from unclump.parallel import in_parallel
 from unclump.progress import Progress
 
 CROPS, SIDE = 4, 64  # a step; many small steps learn more in a second than few large ones
-_RATE_PER_DOT, _FASTEST = 1.5e-5, 2.5e-3
+_RATE_PER_DOT, _FASTEST = 8e-6, 2.5e-3
 _EFFORT = (0.6, 0.9, 0.98), (1.25, 1.0, 0.6)  # by the starting F1: a factor on the steps
 _STEPS, _FEWEST_STEPS, _MOST_STEPS = 58, 150, 760  # for each unit of the cube root of the dots
 _STRANGE_F1, _STRANGE_DOTS = (0.45, 0.6), (300, 1500)  # over which objects stop being strange, and dots suffice
@@ -31,7 +31,7 @@ _DRAWN = 0.5  # the share that is cut at an outline, if few of the dots have one
 _BLANK = 0.02  # the share that show only noise, so that an empty image goes on counting 0
 _AVERAGED = 0.1  # the weights handed out are a running mean over about this share of the steps
 _OCTAVE_SHARES = {-1: 0.12, 0: 1.0, 1: 0.18, 2: 0.06, 3: 0.03}  # of the crops
-_OTHER_OCTAVES = (0, 0.15), (0.35, 1)  # by the spread of the crops' zoom: a factor on the shares of all but 0
+_OTHER_OCTAVES = (0, 0.3), (1, 0.35)  # by the share of piled crops: a factor on the shares of all but 0
 _PLACES = 4000  # at random in the dotted areas, around which crops are cut
 _ZOOMS = (1.3, 2.5, 4.5), (0, 0.15, 0.45)  # by the ratio of large objects to small: the spread of the crops' zoom
 _GAINS = 0.3, 0.12  # their spread without piles, and with the most: there brightness tells how many objects lie
@@ -49,15 +49,15 @@ def schedule_for(dots: int, pixels: int, classes: int, starting_f1: float, piled
 
     A few dots are soon learned by heart, at the cost of all that the network knew, so they move it little.
     Objects that it finds badly are unlike any that it has seen, and get larger steps and, if there are
-    dots enough, up to three times as many; those that it finds well get fewer. Classes, which it has never had to tell apart, get larger steps too, and so
-    many `piled` crops take more.
+    dots enough, up to three times as many; those that it finds well get fewer. Classes, which it has never had to tell apart, get larger steps too. So do
+    objects that overlap, by the share of `piled` crops, and they get more.
     """
     strange = np.interp(starting_f1, _STRANGE_F1, (1, 0)) * np.interp(dots, _STRANGE_DOTS, (0, 1))
     steps = np.clip(_STEPS * max(dots, pixels / _PIXELS_PER_DOT) ** (1 / 3), _FEWEST_STEPS, _MOST_STEPS) * (
         1 + 2 * strange
     )
     steps *= np.interp(starting_f1, *_EFFORT) * (1 + piled * (dots < _STRANGE_DOTS[1]))
-    rate = _RATE_PER_DOT * dots + _FASTEST * ((1 - starting_f1) ** 2 + (classes > 1) / 2)
+    rate = _RATE_PER_DOT * dots + _FASTEST * ((1 - starting_f1) ** 2 + (classes > 1) / 2 + piled)
     return Schedule(int(steps), min(rate, _FASTEST))
 
 
@@ -128,7 +128,7 @@ class Tuner:
         samples = [sample for sample in samples if sample.known.any()]
         octaves = sorted({sample.octave for sample in samples})
         streams = [self._places_in([sample for sample in samples if sample.octave == octave]) for octave in octaves]
-        others = np.interp(self._augmentation.zoom, *_OTHER_OCTAVES)
+        others = np.interp(self._augmentation.piled, *_OTHER_OCTAVES)
         shares = np.cumsum([_OCTAVE_SHARES[octave] * (others if octave else 1) for octave in octaves])
         while True:
             yield next(streams[np.searchsorted(shares, self._rng.uniform(0, shares[-1]))])
