@@ -32,8 +32,9 @@ SEED = 0
 PLAIN, WITH_MASS = (unet.LossWeights(mass, shapes=0.15, classes=0) for mass in (0, 3))
 PHASES = (
     Phase(7_000, (1.5e-3, 1.5e-3), PLAIN, choosy=False),
-    Phase(20_000, (1.5e-3, 1.5e-3), PLAIN),
-    Phase(20_000, (1.5e-3, 0), WITH_MASS),
+    Phase(18_000, (1.5e-3, 1.5e-3), PLAIN),
+    Phase(13_000, (1.5e-3, 6e-4), WITH_MASS),
+    Phase(11_000, (6e-4, 0), WITH_MASS),
 )
 TUPLE_SCENES = 700
 TUPLES = ssvm.SvmSettings(cost=0.01, passes=15, penalty="unscaled", largest=LARGEST_TUPLE)

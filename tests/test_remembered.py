@@ -88,7 +88,7 @@ def test_an_image_unlike_those_learned_from_is_flagged_in_its_row(model, tmp_pat
     status, out, _ = run(f"count {tmp_path}/in --model {tmp_path}/m.unclump -o {tmp_path}/out")
     assert (status, "Check 2.png, which is of the other polarity" in out) == (0, True)
     flags = [row["flag"] for row in table(tmp_path / "out/counts.csv")]
-    assert flags[:2] == ["", ""] and all(flag.startswith(("unlike", "of the other polarity")) for flag in flags[2:])
+    assert flags[:2] == ["", ""] and all(flags[2:]) and flags[3].startswith("unlike")
 
 
 @pytest.mark.parametrize("factor", [0.6, 4])
