@@ -11,14 +11,15 @@ DEBRIS = "empty but for debris, far larger than the objects that were looked for
 INVERTED = "of the other polarity: its objects are dark where the taught ones were bright, or the reverse"
 _SIZES = 0.36, 6.5  # typical diameters, between which an image's usual object lies at any magnification allowed for
 _ENLARGED, _CLEAR = 2.5, 0.6  # from this ratio on, the usual object must also have such a chance
-_PLAIN = 0.7, 1.0  # in an image that is nearly all noise, an object must have such a chance or such a contrast
-_FEW = 0.25  # the share of objects of the taught polarity, below which the whole image is of the other
+_PLAIN = 0.7, 1.0  # in an image that is nearly all noise, some objects must have such a chance or contrast
+_FEW = 0.25  # the share of an image's objects that must be plain, of the size or of the polarity that was looked for
 
 
 def sifted(choice: Ruling, search: Findings, model: ModelParameters, dtype: np.dtype) -> tuple[Ruling, str]:
     """What remains, and the flag for an image of which little or nothing does."""
-    if search.blank and model.referee is not None:
-        choice = choice.take((choice.chances > _PLAIN[0]) | (np.abs(choice.objects.contrasts) > _PLAIN[1]))
+    plain = (choice.chances > _PLAIN[0]) | (np.abs(choice.objects.contrasts) > _PLAIN[1])
+    if search.blank and model.referee is not None and plain.sum() < _FEW * len(plain):
+        choice = choice.take(plain)
     if model.referee is None or not len(choice.chances):
         return choice, ""
     objects, nothing = choice.objects, choice.take(np.zeros(len(choice.chances), bool))

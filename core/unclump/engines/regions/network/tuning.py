@@ -49,8 +49,8 @@ def schedule_for(dots: int, pixels: int, classes: int, starting_f1: float, piled
 
     A few dots are soon learned by heart, at the cost of all that the network knew, so they move it little.
     Objects that it finds badly are unlike any that it has seen, and get larger steps and, if there are
-    dots enough, up to three times as many; those that it finds well get fewer. Classes, which it has never had to tell apart, get larger steps too. So do
-    objects that overlap, by the share of `piled` crops, and they get more.
+    dots enough, up to three times as many; those that it finds well get fewer. Classes, which it has never had
+    to tell apart, get larger steps too. Objects that overlap get both, by the share of `piled` crops.
     """
     strange = np.interp(starting_f1, _STRANGE_F1, (1, 0)) * np.interp(dots, _STRANGE_DOTS, (0, 1))
     steps = np.clip(_STEPS * max(dots, pixels / _PIXELS_PER_DOT) ** (1 / 3), _FEWEST_STEPS, _MOST_STEPS) * (
