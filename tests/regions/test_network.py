@@ -122,3 +122,14 @@ def test_dots_and_shapes_turn_with_their_crop(seed):
     votes = np.argwhere(inside > 0)[:, ::-1] + unet.OFFSET_UNIT * batch.shapes[0, inside > 0, 2:]
     assert np.ptp(votes, axis=0).max() < 1e-3
     assert values_at(batch.surface[0], votes[0]) > 0.85
+
+
+@pytest.mark.parametrize("size", [1, 3])
+def test_a_convolution_is_the_same_on_any_number_of_cores(monkeypatch, size):
+    rng, results = np.random.default_rng(0), []
+    x = np.pad(rng.standard_normal((1, 203, 160, 64), np.float32), ((0, 0), (1, 1), (1, 1), (0, 0)))
+    weights, bias = rng.standard_normal((size, size, 64, 64), np.float32), np.ones(64, np.float32)
+    for cores in (1, 3):
+        monkeypatch.setattr(kernels, "cores", cores.__int__)
+        results.append(kernels.convolve(x, weights, bias, 0.0))
+    np.testing.assert_array_equal(*results)

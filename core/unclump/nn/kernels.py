@@ -15,11 +15,13 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from unclump.compiled import inner, kernel
+from unclump.parallel import cores, parallel_map
 
 # One tile of sums must stay in the processor's vector registers.
 _CPU = binding.get_host_cpu_features()
 _LANES, _ROWS = (16, 8) if _CPU.get("avx512f") else (8, 4) if _CPU.get("avx") else (4, 4)
 _COLUMNS = 2 * _LANES
+_WORTH_SHARING = 30_000_000  # multiplications, for each core
 
 # Winograd's matrices, with rows enough to fill a tile.
 _MIX_X = np.array(
@@ -106,18 +108,29 @@ def bordered(batch: int, height: int, width: int, channels: int) -> np.ndarray:
     return out
 
 
-@kernel()
 def convolve(x: np.ndarray, weights: np.ndarray, bias: np.ndarray, floor: float) -> np.ndarray:
     """max(floor, bias + x * weights), for weights (k, k, in, out) with k 1 or 3.
 
     The width must be at least 8, and `out` a multiple of 32.
+    Idle cores take bands of one large image, which changes no sum.
     """
     batch, rows, columns, _ = x.shape
+    out = bordered(batch, rows - 2, columns - 2, weights.shape[3])
+    if batch > 1 or (count := min(cores(), rows * columns * weights.size // _WORTH_SHARING, rows // 8)) < 2:
+        _convolve(x, weights, bias, floor, out)
+    else:
+        bands = [np.s_[:, (rows - 2) * n // count : (rows - 2) * (n + 1) // count + 2] for n in range(count)]
+        parallel_map(lambda band: _convolve(x[band], weights, bias, floor, out[band]), bands)
+    return out
+
+
+@kernel()
+def _convolve(x: np.ndarray, weights: np.ndarray, bias: np.ndarray, floor: float, out: np.ndarray) -> None:
+    batch, rows, columns, _ = x.shape
     k, _, inputs, outputs = weights.shape
-    out = bordered(batch, rows - 2, columns - 2, outputs)
     if k == 3 and inputs % 32 == 0:
         _winograd(x, weights, bias, floor, out)
-        return out
+        return
     for image in range(batch):
         for y in range(image * rows + 1, (image + 1) * rows - 1):
             for channel in range(0, outputs, _COLUMNS):
@@ -131,7 +144,6 @@ def convolve(x: np.ndarray, weights: np.ndarray, bias: np.ndarray, floor: float)
                         (k, k * inputs),
                         floor,
                     )
-    return out
 
 
 @inner()

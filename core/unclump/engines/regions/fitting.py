@@ -29,7 +29,7 @@ _FEW_DOTS, _PILES = 1500, 100  # with fewer dots, the SVM also learns from so ma
 _GUESSED = 0.3  # how far the outliner's own outlines are trusted, if the user has drawn none
 _MARKED = 0.4
 _HELD_OUT_SAY = 0.6  # in the raw surface's bias
-_FIRST, _SECOND = 0.15, 0.6  # the shares of the network's steps after which a model is handed out
+_FIRST, _SECOND = 0.1, 0.6  # the shares of the network's steps after which a model is handed out
 _EARLY_DOTS, _FINAL_DOTS = 600, 6000  # enough to fit the SVM of a model on the way, and of the last
 
 
