@@ -34,7 +34,7 @@ _WIDE_TILE = 864  # for counting; the most whose layers the system does not take
 BACKGROUND_FRAMES, LEAST_FRAMES = 41, 3  # whose median is a fixed camera's background
 _GAIN_IMAGES = 8  # enough to tell a faint channel
 _COARSEST, _LEAST_SIDE = 3, 24  # the last octave; and the working pixels that an image must have in one, each way
-_MOST_ZOOM = 1.7  # of the finer octave: more would only enlarge noise
+_MOST_ZOOM = 2.3  # of the finer octave: more would only enlarge noise
 _TINT = 4  # of 255 levels
 
 

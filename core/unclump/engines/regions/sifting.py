@@ -11,14 +11,15 @@ DEBRIS = "empty but for debris, far larger than the objects that were looked for
 INVERTED = "of the other polarity: its objects are dark where the taught ones were bright, or the reverse"
 _SIZES = 0.36, 6.5  # typical diameters, between which an image's usual object lies at any magnification allowed for
 _ENLARGED, _CLEAR = 2.5, 0.6  # from this ratio on, the usual object must also have such a chance
-_PLAIN = 0.7, 1.0  # in an image that is nearly all noise, some objects must have such a chance or contrast
-_FEW = 0.25  # the share of an image's objects that must be plain, of the size or of the polarity that was looked for
+# In an image that is nearly all noise, this share of the objects must have such a chance or such a contrast.
+_PLAIN_SHARE, _PLAIN = 0.05, (0.7, 1.0)
+_FEW = 0.25  # the share of an image's objects that must be of the size, or of the polarity, that was looked for
 
 
 def sifted(choice: Ruling, search: Findings, model: ModelParameters, dtype: np.dtype) -> tuple[Ruling, str]:
     """What remains, and the flag for an image of which little or nothing does."""
     plain = (choice.chances > _PLAIN[0]) | (np.abs(choice.objects.contrasts) > _PLAIN[1])
-    if search.blank and model.referee is not None and plain.sum() < _FEW * len(plain):
+    if search.blank and model.referee is not None and plain.sum() < _PLAIN_SHARE * len(plain):
         choice = choice.take(plain)
     if model.referee is None or not len(choice.chances):
         return choice, ""
