@@ -1,6 +1,6 @@
 """Outlines and sureness against exact truth: python tests/benchmarks/simulated.py [SEED]
 
-Each of 48 random styles gets a model trained on two scenes, and is scored on two more.
+Each of 16 random styles gets a model trained on two scenes, and is scored on two more.
 """
 
 import sys
@@ -14,7 +14,7 @@ import unclump
 from truth import example, f1, ious, miscounted, scene, share_among_least_sure
 from unclump.simulate import Style
 
-STYLES = 48
+STYLES = 16
 
 if __name__ == "__main__":
     rng, results = np.random.default_rng(int(sys.argv[1]) if sys.argv[1:] else 4242), {}

@@ -15,7 +15,7 @@ UNEXPLAINED = "not fully explained: much that looks like objects was left out"
 UNCERTAIN = "uncertain: many of its objects are unclear, so the count has a wide range"
 _FLOOR = 0.02  # the least share by which any count may be off
 _WRONG, _MERGED = 0.6, 0.5  # what the referee's doubt, and doubt about the clumps' sizes, add to that
-_WIDE, _MUCH_LEFT = 0.47, 0.5  # shares of the count: from the range's low end to its high one; and left unexplained
+_WIDE, _MUCH_LEFT = 0.55, 0.5  # shares of the count: from the range's low end to its high one; and left unexplained
 _LEAST_IN_DOUBT = 2.5  # objects; fewer are no reason for a flag
 
 

@@ -20,7 +20,7 @@ _SMALL, _SMALL_SHARE, _SMALL_COUNT = 7.5, 0.05, 3  # working pixels; so many suc
 _SIZE_STEPS = np.arange(-1, 11, 0.25)  # of the logarithm, to base 2, of a diameter in the working scale's pixels
 # The chance from which a sighting is taken: by the built-in model and by a taught one, whose dots have vouched for
 # its working scale; and at any other octave.
-_LEAST, _LEAST_ELSEWHERE = (0.16, 0.1), 0.18
+_LEAST, _LEAST_ELSEWHERE = (0.16, 0.05), 0.18
 # An image's objects are at a coarser octave if the mean clarity there is over the first, and so many times that of
 # the working scale, with such a share of its sightings. Finer ones are then mostly parts, and need the last chance.
 _CLEAR, _CLEARER, _MOST, _LEAST_FINER = 0.45, 1.25, 0.3, 0.5
