@@ -10,7 +10,7 @@ from unclump.data.geometry import values_at
 from unclump.engines.regions.camera import Camera
 from unclump.engines.regions.model import Model
 from unclump.engines.regions.network.crops import FINENESS
-from unclump.engines.regions.octaves import evidence
+from unclump.engines.regions.octaves import evidence, nested
 from unclump.engines.regions.search import searched
 from unclump.engines.regions.sightings import in_its_octave
 from unclump.images.opening import open_image
@@ -44,7 +44,8 @@ def judged(model: Model, scenes: int, rng: np.random.Generator) -> tuple[np.ndar
         )
         eligible = in_its_octave(seen.octaves, seen.diameters / seen.coarseness)
         weights = np.full(len(right), (eligible.sum() + 20) ** -0.5)
-        rows.append([own[eligible] for own in (evidence(seen, aimed.preprocessor.working_diameter)[0], right, weights)])
+        features = evidence(seen, nested(seen), aimed.preprocessor.working_diameter)
+        rows.append([own[eligible] for own in (features, right, weights)])
     features, right, weights = map(np.concatenate, zip(*rows, strict=True))
     return features, right, weights
 

@@ -12,6 +12,7 @@ from unclump.examples import Example
 _CLEAR = 0.5  # the chance from which the starting model plainly sees an object
 _REACH = 0.3  # of its diameter, within which a dot is on it
 _LEAST_DOTS, _LEAST_SEEN = 8, 0.5  # and so many objects plainly seen for each dot, for an opinion
+_SURE_DOTS = 20  # fewer may miss by chance, in one of many images
 _FITS, _BY_CHANCE = 0.45, 0.1  # by how much more than chance dots are on objects, if they fit and if they do not
 
 
@@ -43,8 +44,10 @@ def misplaced(examples: Sequence[Example], guesses: Sequence[Guesses]) -> list[E
             )
         fits[example] = hits[""] - chance
     doubtful = [example for example, fit in fits.items() if fit < _BY_CHANCE]
-    if doubtful and max(fits.values()) > _FITS + _BY_CHANCE:
-        raise fitting_nothing(doubtful[0])
+    others = [fit for fit in fits.values() if fit >= _BY_CHANCE]
+    plain = [example for example in doubtful if len(example.dots) >= _SURE_DOTS]
+    if plain and others and np.quantile(others, 0.25) > _FITS + _BY_CHANCE:
+        raise fitting_nothing(plain[0])
     return doubtful
 
 

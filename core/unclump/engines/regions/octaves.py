@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
+from unclump.data.rings import to_complex, to_points, unit
+from unclump.engines.regions.growing import ring_axes, ring_lengths
 from unclump.engines.regions.inference import best_labelling
 from unclump.engines.regions.parameters import ModelParameters
 from unclump.engines.regions.sightings import Sightings, in_its_octave
@@ -21,11 +23,15 @@ _SIZE_STEPS = np.arange(-1, 11, 0.25)  # of the logarithm, to base 2, of a diame
 # The chance from which a sighting is taken: by the built-in model and by a taught one, whose dots have vouched for
 # its working scale; and at any other octave.
 _LEAST, _LEAST_ELSEWHERE = (0.16, 0.05), 0.18
+_DOTS = 300  # with more, that falls: they may be of things that the referee, which knows only the simulator, doubts
 # An image's objects are at a coarser octave if the mean clarity there is over the first, and so many times that of
 # the working scale, with such a share of its sightings. Finer ones are then mostly parts, and need the last chance.
 _CLEAR, _CLEARER, _MOST, _LEAST_FINER = 0.45, 1.25, 0.3, 0.5
 _POWER = 1.2  # of its diameter, by which a sighting's score is weighed against those within it
 _SHARP = (9, 18, 24, 32), (0.8, 1, 1, 0.9)  # by its diameter in its octave: a preference for where it is best drawn
+# A sighting is the whole of a finer one if it is so many widths and working pixels long, so much longer than that, and
+# at most so much wider. It then has this chance at least.
+_SLENDER, _LONG, _LONGER, _WIDER, _WHOLE = 4.0, 15.0, 1.25, 2.5, 0.3
 FEATURES = 30
 _ALIKE = 0.4  # of those logarithms
 
@@ -62,11 +68,15 @@ def chosen(seen: Sightings, model: ModelParameters) -> Ruling:
     """The sightings that are likeliest to be objects, none of them within another."""
     if model.referee is None or not len(seen.centres):
         return Ruling(seen, seen.support * (1 + seen.sureness) / 2, 0.0)
-    features, parent = evidence(seen, model.preprocessor.working_diameter)
-    chances, diameters = chances_of(features, model.referee), seen.diameters
+    nesting, diameters = nested(seen), seen.diameters
+    chances = chances_of(evidence(seen, nesting, model.preprocessor.working_diameter), model.referee)
     eligible = in_its_octave(seen.octaves, diameters / seen.coarseness)
+    wholes, middles = _cut_short(seen, *nesting)
+    chances[wholes], eligible[wholes] = np.maximum(chances[wholes], chances[middles].clip(_WHOLE)), True
+    seen = _narrowed(seen, wholes, middles)
+    parent = _parents(eligible, *nesting)
     home = _home_octave(seen.octaves, chances * seen.sureness * eligible)
-    least = np.where(seen.octaves == home, _LEAST[model.trained], _LEAST_ELSEWHERE)
+    least = np.where(seen.octaves == home, _LEAST[model.trained] * _DOTS / max(model.dots, _DOTS), _LEAST_ELSEWHERE)
     least[(seen.octaves < home) & (home > 0)] = _LEAST_FINER
     scores = (chances - least) * diameters**_POWER * eligible * np.interp(diameters / seen.coarseness, *_SHARP)
     taken = best_labelling(parent, scores[:, None]) > 0
@@ -82,18 +92,44 @@ def _home_octave(octaves: np.ndarray, clarity: np.ndarray) -> int:
     return int(np.argmax(means * clearer))
 
 
-def evidence(seen: Sightings, typical: float) -> tuple[np.ndarray, np.ndarray]:
-    """A row of features for each sighting, and its parent. They must come with the finest first.
+def _parents(eligible: np.ndarray, outer: np.ndarray, inner: np.ndarray) -> np.ndarray:
+    parent = np.full(len(eligible), len(eligible), np.int32)
+    np.minimum.at(parent, inner[eligible[outer]], outer[eligible[outer]])
+    return np.where(parent < len(eligible), parent, np.int32(-1))
+
+
+def _cut_short(seen: Sightings, outer: np.ndarray, inner: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Very slender sightings, and the one within each, of which the next finer octave saw only the middle."""
+    near = seen.octaves[outer] == seen.octaves[inner] + 1
+    outer, inner, lengths = outer[near], inner[near], ring_lengths(seen.rings) + 1e-3
+    widths = seen.diameters**2 / lengths
+    alone = np.bincount(outer)[outer] == 1
+    slender = lengths[outer] > np.maximum(_SLENDER * widths[outer], _LONG * seen.coarseness[outer])
+    same = alone & slender & (lengths[outer] > _LONGER * lengths[inner]) & (widths[outer] < _WIDER * widths[inner])
+    return outer[same], inner[same]
+
+
+def _narrowed(seen: Sightings, wholes: np.ndarray, middles: np.ndarray) -> Sightings:
+    """With each whole as wide as its middle, which the finer octave drew better."""
+    if not len(wholes):
+        return seen
+    rings, widths = seen.rings.copy(), seen.diameters**2 / (ring_lengths(seen.rings) + 1e-3)
+    axes = unit(to_complex(ring_axes(rings[wholes])))[:, None]
+    local = to_complex(rings[wholes] - seen.centres[wholes, None]) / axes
+    local.imag *= np.minimum(widths[middles] / widths[wholes], 1)[:, None]
+    rings[wholes] = to_points(local * axes) + seen.centres[wholes, None]
+    return seen._replace(rings=rings)
+
+
+def evidence(seen: Sightings, nesting: tuple[np.ndarray, np.ndarray], typical: float) -> np.ndarray:
+    """A row of features for each sighting. They must come with the finest first.
 
     `typical` is the diameter that is looked for, in the pixels of the working scale.
     """
     count, diameters = len(seen.centres), seen.diameters + 1e-3
     own, eligible = np.log2(diameters / seen.coarseness), in_its_octave(seen.octaves, diameters / seen.coarseness)
     sizes, belief = own + seen.octaves, seen.support * np.sqrt(seen.sureness)
-    outer, inner = _nested(seen)
-    parent = np.full(count, count, np.int32)
-    np.minimum.at(parent, inner[eligible[outer]], outer[eligible[outer]])
-
+    outer, inner = nesting
     near = seen.octaves[outer] == seen.octaves[inner] + 1
     outer, inner = outer[near], inner[near]
     apart = np.linalg.norm(seen.centres[outer] - seen.centres[inner], axis=1) / diameters[outer]
@@ -114,7 +150,7 @@ def evidence(seen: Sightings, typical: float) -> tuple[np.ndarray, np.ndarray]:
     usual = np.average(seen.cues[:, :3], 0, weight)
     polarity = np.average(seen.contrasts, weights=weight) / (np.average(np.abs(seen.contrasts), weights=weight) + 1e-6)
     strength = np.average(np.abs(seen.contrasts), weights=weight) + 0.02
-    features = np.column_stack(
+    return np.column_stack(
         [
             *(seen.support, seen.sureness, belief, np.log(np.bincount(seen.clumps)[seen.clumps])),
             *(own - 3.5, seen.octaves == 0, seen.octaves < 0, seen.octaves == seen.octaves[0]),
@@ -127,10 +163,9 @@ def evidence(seen: Sightings, typical: float) -> tuple[np.ndarray, np.ndarray]:
             *(np.tanh(seen.contrasts / strength) * polarity, np.tanh(np.abs(seen.contrasts) / strength)),
         ]
     )
-    return features, np.where(parent < count, parent, np.int32(-1))
 
 
-def _nested(seen: Sightings) -> tuple[np.ndarray, np.ndarray]:
+def nested(seen: Sightings) -> tuple[np.ndarray, np.ndarray]:
     """Each sighting that holds the centre of a finer one, and that one."""
     coarse = np.flatnonzero(seen.octaves > seen.octaves[0])
     polygons = shapely.polygons(seen.rings[coarse, ::2]) if len(coarse) else []
