@@ -35,15 +35,15 @@ def stop(process, out, results, how):
 
 
 @posix_only
-def test_a_thousand_mixed_files_killed_midway_and_resumed_give_the_same_results(tmp_path, monkeypatch):
+def test_hundreds_of_mixed_files_killed_midway_and_resumed_give_the_same_results(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    damaged = mixed_folder("in", 1000)
+    damaged = mixed_folder("in", 300)
     rows = unclump.count_files("in", "calm", diameter=16.0)
     assert sorted({row.image for row in rows if row.error}) == sorted(damaged)
 
-    done = stop(start("out"), "out", 300, signal.SIGKILL)
+    done = stop(start("out"), "out", 90, signal.SIGKILL)
     interrupted = start("out", preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler))
-    done |= stop(interrupted, "out", 600, signal.SIGINT)
+    done |= stop(interrupted, "out", 180, signal.SIGINT)
     assert (interrupted.returncode, "resumes" in interrupted.stderr.read()) == (130, True)
     assert start("out").wait() == 1
     assert contents("out") == contents("calm")

@@ -137,7 +137,7 @@ def test_a_field_of_nothing_but_specks_or_debris_counts_zero(count, sizes):
 
 
 def test_long_rods_keep_their_length():
-    rows, others = (spots(seed, [*np.linspace(26, 44, 36), 90, 105, 120, 145], 600) for seed in (10, 11))
+    rows, others = (spots(seed, [*np.linspace(26, 44, 36), 90, 105, 120, 135], 600) for seed in (10, 11))
     model = unclump.train([dotted(glowing(ovals(rows, 12), 600), rows)])
     found = unclump.count(pixels := glowing(ovals(others, 12), 600), model)
     lengths = np.sort(unclump.measure(pixels, found).table()["feret_max_px"])

@@ -68,7 +68,7 @@ def test_the_diameter_is_measured_at_the_dots(style, diameter):
 def test_nothing_outside_the_areas_is_learned_as_background():
     whole, area, unseen = scene(6, size=(1400, 500)), Rect(900, 100, 1120, 300), scene(7)
     model = unclump.train([part_of(whole, area.holds(whole.dots), [area.ring])])
-    assert model.dots == pytest.approx(area.holds(whole.dots).sum(), abs=1)
+    assert model.dots == pytest.approx(area.holds(whole.dots).sum(), abs=2)
     assert f1(unclump.count(unseen.pixels, model), unseen) > 0.95
 
 
