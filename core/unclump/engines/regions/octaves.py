@@ -71,6 +71,8 @@ def chosen(seen: Sightings, model: ModelParameters) -> Ruling:
     nesting, diameters = nested(seen), seen.diameters
     chances = chances_of(evidence(seen, nesting, model.preprocessor.working_diameter), model.referee)
     eligible = in_its_octave(seen.octaves, diameters / seen.coarseness)
+    unseen = np.bincount(nesting[0], minlength=len(chances)) == 0  # by any finer octave, for which it is too long
+    eligible |= unseen & _slender(seen) & (chances > _LEAST_FINER)
     wholes, middles = _cut_short(seen, *nesting)
     chances[wholes], eligible[wholes] = np.maximum(chances[wholes], chances[middles].clip(_WHOLE)), True
     seen = _narrowed(seen, wholes, middles)
@@ -98,13 +100,22 @@ def _parents(eligible: np.ndarray, outer: np.ndarray, inner: np.ndarray) -> np.n
     return np.where(parent < len(eligible), parent, np.int32(-1))
 
 
+def _extents(seen: Sightings) -> tuple[np.ndarray, np.ndarray]:
+    """Each one's length and width."""
+    lengths = ring_lengths(seen.rings) + 1e-3
+    return lengths, seen.diameters**2 / lengths
+
+
+def _slender(seen: Sightings) -> np.ndarray:
+    lengths, widths = _extents(seen)
+    return (seen.octaves > 0) & (lengths > np.maximum(_SLENDER * widths, _LONG * seen.coarseness))
+
+
 def _cut_short(seen: Sightings, outer: np.ndarray, inner: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Very slender sightings, and the one within each, of which the next finer octave saw only the middle."""
     near = seen.octaves[outer] == seen.octaves[inner] + 1
-    outer, inner, lengths = outer[near], inner[near], ring_lengths(seen.rings) + 1e-3
-    widths = seen.diameters**2 / lengths
-    alone = np.bincount(outer)[outer] == 1
-    slender = lengths[outer] > np.maximum(_SLENDER * widths[outer], _LONG * seen.coarseness[outer])
+    outer, inner, (lengths, widths) = outer[near], inner[near], _extents(seen)
+    alone, slender = np.bincount(outer)[outer] == 1, _slender(seen)[outer]
     same = alone & slender & (lengths[outer] > _LONGER * lengths[inner]) & (widths[outer] < _WIDER * widths[inner])
     return outer[same], inner[same]
 
@@ -113,7 +124,7 @@ def _narrowed(seen: Sightings, wholes: np.ndarray, middles: np.ndarray) -> Sight
     """With each whole as wide as its middle, which the finer octave drew better."""
     if not len(wholes):
         return seen
-    rings, widths = seen.rings.copy(), seen.diameters**2 / (ring_lengths(seen.rings) + 1e-3)
+    rings, widths = seen.rings.copy(), _extents(seen)[1]
     axes = unit(to_complex(ring_axes(rings[wholes])))[:, None]
     local = to_complex(rings[wholes] - seen.centres[wholes, None]) / axes
     local.imag *= np.minimum(widths[middles] / widths[wholes], 1)[:, None]
