@@ -46,11 +46,13 @@ def parallel_map[T, R](
             waiting.clear()  # after an error or a cancel, the others stop too
 
     wanted = min(len(results), cores(), _MOST_HELPERS + 1) - 1
-    helping = [_helpers(os.getpid()).submit(drain, silent) for _ in range(wanted)]
+    held = [drain]  # a cancelled task waits in the queue until a helper is free, and must not keep the work's arrays
+    helping = [_helpers(os.getpid()).submit(lambda: held[0](silent)) for _ in range(wanted)]
     try:
         drain(progress)
     finally:
         errors = [error for helper in helping if not helper.cancel() and (error := helper.exception())]
+        held.clear()
     if errors:
         raise errors[0]
     progress(task, 1.0)
